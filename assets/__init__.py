@@ -1,0 +1,1 @@
+"""Dagster definitions. `tables/` declares the assets; the rest runs them."""

@@ -1,0 +1,1 @@
+"""Quality and speed beside the best alternative. `python -m benchmarks NAME…` runs some."""

@@ -1,0 +1,3 @@
+from gridvitals.cli import main
+
+main()

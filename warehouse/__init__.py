@@ -1,0 +1,1 @@
+"""Settings, table schemas, loading, storage and the transforms."""

@@ -1,0 +1,186 @@
+"""What an asset is handed: the draft of one build, and the ways to read and write it."""
+
+import logging
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from warehouse.clock import newest_timestamp
+from warehouse.quoting import identifier, literal, qualified
+from warehouse.schema import TABLES
+from warehouse.settings import Settings
+from warehouse.storage import catalog
+from warehouse.storage.changes import ChangeLog, Mark
+from warehouse.storage.folder import Folder
+from warehouse.storage.scope import EVERYTHING, Scope, merge
+from warehouse.storage.series import Rows, Store
+
+if TYPE_CHECKING:
+    import ibis.expr.types as ir
+    import pyarrow as pa
+
+log = logging.getLogger("gridvitals")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked of a build."""
+
+    as_of: datetime | None = None
+    retrain: bool = False
+    recompute: Scope | None = None
+    run_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The asset that is running now."""
+
+    name: str = ""
+    inputs: frozenset[str] = frozenset()
+    """The tables, views and models that it reads, directly or through views."""
+    mark: Mark | None = None
+    """None if it never ran with today's settings and release."""
+
+
+class Build:
+    def __init__(
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        folder: Folder,
+        settings: Settings,
+        request: Request,
+    ) -> None:
+        self.connection = connection
+        self.folder = folder
+        self.settings = settings
+        self.request = request
+        self.started_at = datetime.now(UTC)
+        self.build_id: int = self.value("SELECT coalesce(max(build_id), 0) + 1 FROM builds")
+        self.log = ChangeLog(connection)
+        self.store = Store(connection, folder, self.log, self.to_sql)
+        self.turn = Turn()
+
+    @cached_property
+    def as_of(self) -> datetime:
+        """Nothing later is used. In SQL it is `build_as_of()`. Ask only after loading."""
+        as_of = (self.request.as_of or newest_timestamp(self)).astimezone(UTC)
+        self.connection.execute(f"CREATE OR REPLACE MACRO build_as_of() AS {literal(as_of)}")
+        return as_of
+
+    def changes(self, *names: str) -> list[Scope]:
+        """What changed in `names`, by default all its inputs, since the running asset last ran.
+
+        That is everything on a first run or with new settings. Without `names`, it includes the
+        period over which `as_of` moved and any that the user asked to recompute.
+        """
+        mark = self.turn.mark
+        if mark is None:
+            return [EVERYTHING]
+        scopes = self.log.since(mark.change_id, names or self.turn.inputs)
+        if not names and mark.as_of is not None and mark.as_of != self.as_of:
+            scopes.append(Scope(start=min(mark.as_of, self.as_of)))
+        if not names and self.request.recompute:
+            scopes.append(self.request.recompute)
+        return merge(scopes)
+
+    def table(self, name: str) -> "ir.Table":
+        """A table or view for Ibis, without its rows whose `ts` is later than `as_of`."""
+        from warehouse import expressions
+
+        empty = self.connection.sql(f"FROM {qualified(name)} LIMIT 0").to_arrow_table()
+        table = expressions.unbound(name, empty.schema)
+        if name in TABLES and TABLES[name].has("ts"):
+            return table.filter(table.ts <= expressions.build_as_of())
+        return table
+
+    def stage(self, name: str, rows: Rows) -> "ir.Table":
+        """Compute rows once into a temporary table, which is not published."""
+        self.connection.execute(
+            f"CREATE OR REPLACE TEMP TABLE {identifier(name)} AS {self.to_sql(rows)}"
+        )
+        return self.table(name)
+
+    def fetch(self, rows: Rows) -> "pa.Table":
+        return self.connection.sql(self.to_sql(rows)).to_arrow_table()
+
+    def query(self, sql: str, parameters: Iterable[object] = ()) -> list[tuple[Any, ...]]:
+        return self.connection.execute(sql, list(parameters)).fetchall()
+
+    def value(self, sql: str, parameters: Iterable[object] = ()) -> Any:
+        return self.query(sql, parameters)[0][0]
+
+    def write(self, name: str, rows: Rows) -> None:
+        """Replace a declared table's rows, and record which assets and times now differ."""
+        table, target = TABLES[name], qualified(name)
+        query = catalog.in_key_order(table, catalog.conform(table, self.to_sql(rows)))
+        self.connection.execute(f"CREATE OR REPLACE TEMP TABLE fresh AS {query}")
+        before = self.log.newest
+        if self.connection.sql("FROM fresh").columns != self.connection.table(target).columns:
+            self.log.record(name)
+        else:
+            place = "".join(f"{c}, " for c in ("asset_id", table.time) if table.has(c))
+            self.log.record_rows(
+                table,
+                f"""SELECT {place} digest FROM (
+                        SELECT {place} hash(*COLUMNS(*)) AS digest, 1 AS sign FROM fresh
+                        UNION ALL SELECT {place} hash(*COLUMNS(*)), -1 FROM {target}
+                    ) GROUP BY ALL HAVING sum(sign) <> 0""",
+            )
+        if self.log.newest > before:
+            self.connection.execute(f"CREATE OR REPLACE TABLE {target} AS FROM fresh")
+            catalog.comment(self.connection, table, "TABLE")
+        self.connection.execute("DROP TABLE fresh")
+
+    def define(self, name: str, rows: "ir.Table | str", parameters: Iterable[str] = ()) -> None:
+        """Keep a query as a view or, with parameters (see `expressions.argument`), a macro."""
+        query, target = self.to_sql(rows), qualified(name)
+        if names := ", ".join(parameters):
+            from warehouse.expressions import ARGUMENT_PREFIX
+
+            query = re.sub(rf"(?i){ARGUMENT_PREFIX}(\w+)\(\)", lambda m: m[1].lower(), query)
+            self.define_macro(name, f"CREATE OR REPLACE MACRO {target}({names}) AS TABLE {query}")
+            return
+        table = TABLES.get(name)
+        before = catalog.relations(self.connection).get(name, "")
+        if before is None:  # the empty table that stood in for it
+            self.connection.execute(f"DROP TABLE {target}")
+        query = catalog.conform(table, query) if table else query
+        self.connection.execute(f"CREATE OR REPLACE VIEW {target} AS {query}")
+        if table:
+            catalog.comment(self.connection, table, "VIEW")
+        if catalog.relations(self.connection)[name] != before:
+            self.log.record(name)
+
+    def define_macro(self, name: str, statement: str) -> None:
+        """Run a `CREATE OR REPLACE MACRO`, and record a change if it differs from the last."""
+        recorded = f"FROM internal.macros WHERE name = {literal(name)}"
+        self.connection.execute(statement)
+        if self.query(f"SELECT statement {recorded}") != [(statement,)]:
+            self.query(f"DELETE {recorded}")
+            self.query("INSERT INTO internal.macros VALUES (?, ?)", [name, statement])
+            self.log.record(name)
+
+    def note(self, text: str) -> None:
+        """Tell the user something, now and in `status`, until the running asset runs again."""
+        self.query("INSERT INTO build_notes VALUES (?, ?)", [self.turn.name, text])
+
+    def progress(self, text: str) -> None:
+        """Say what a long asset is doing."""
+        log.info("%s: %s", self.turn.name, text)
+
+    def to_sql(self, rows: Rows) -> str:
+        """Rows as a query. One made of an Arrow table holds until the next such call."""
+        if isinstance(rows, str):
+            return rows
+        if not hasattr(rows, "op"):
+            self.connection.register("arrow_rows", rows)
+            return "FROM arrow_rows"
+        from warehouse import expressions
+
+        return expressions.to_sql(rows)

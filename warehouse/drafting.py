@@ -1,0 +1,83 @@
+"""One change to the warehouse from start to end: lock, draft, audit, publish."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+import duckdb
+
+from warehouse.build import Build, Request
+from warehouse.models import registry
+from warehouse.quoting import literal, qualified
+from warehouse.schema import TABLES
+from warehouse.settings import read_settings
+from warehouse.storage import catalog, draft, formats
+from warehouse.storage.audit import audit
+from warehouse.storage.connection import define_store_files, open_file
+from warehouse.storage.folder import Folder
+
+RELEASE = version("gridvitals")
+
+
+@contextmanager
+def drafting(folder: Folder, request: Request) -> Iterator[Build]:
+    """A draft that is published when the block ends, if the block recorded a change."""
+    settings = read_settings(folder.settings)
+    with draft.writer_lock(folder), draft.draft_file(folder) as path:
+        with closing(open_file(folder, path, read_only=False)) as connection:
+            if settings.memory_limit:
+                connection.execute(f"SET memory_limit = {literal(settings.memory_limit)}")
+            is_migrated = formats.migrate(connection, folder)
+            created = _create_missing(connection)
+            build = Build(connection, folder, settings, request)
+            _prepare(build, created, is_migrated)
+            yield build
+            if build.log.newest == build.log.at_start:
+                return
+            audit(build)
+            _record(build)
+            connection.execute("CHECKPOINT")
+        draft.publish(folder, path, [folder.store / file for file in build.store.written])
+
+
+def _create_missing(connection: duckdb.DuckDBPyConnection) -> list[str]:
+    """Create each declared table that the draft lacks, empty; a view's too, until it is defined."""
+    missing = list(TABLES.keys() - catalog.relations(connection).keys())
+    connection.execute(
+        "BEGIN; CREATE SCHEMA IF NOT EXISTS live; CREATE SCHEMA IF NOT EXISTS internal"
+    )
+    for table in (TABLES[name] for name in sorted(missing)):
+        kind = "VIEW" if table.is_series else "TABLE"
+        rows = catalog.no_rows(table.visible)
+        connection.execute(f"CREATE {kind} {qualified(table.name)} AS {rows}")
+        catalog.comment(connection, table, kind)
+    connection.execute("COMMIT")
+    return missing
+
+
+def _prepare(build: Build, created: list[str], is_migrated: bool) -> None:
+    if created or is_migrated:
+        build.log.record("builds")
+    define_store_files(build.connection, build.folder)
+    values = literal(build.settings.model_dump_json(exclude={"source", "serve"}))
+    build.connection.execute(
+        f"""CREATE OR REPLACE MACRO setting(path) AS json_extract_string({values}, '$.' || path);
+            CREATE MACRO IF NOT EXISTS build_as_of() AS NULL::TIMESTAMPTZ"""
+    )
+    registry.define_serving_version(build)
+
+
+def _record(build: Build) -> None:
+    build.log.save()
+    build.query(
+        "INSERT INTO builds VALUES (?, ?, build_as_of(), ?, ?, ?, ?)",
+        [
+            build.build_id,
+            build.started_at,
+            (datetime.now(UTC) - build.started_at).total_seconds(),
+            build.request.run_id,
+            RELEASE,
+            formats.FORMAT_VERSION,
+        ],
+    )

@@ -1,0 +1,1 @@
+"""The life of a model: training it, recording its versions and choosing the one that serves."""

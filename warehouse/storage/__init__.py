@@ -1,0 +1,1 @@
+"""Where the warehouse lives, and how a build is written, audited and published."""

@@ -1,0 +1,73 @@
+"""The `.sql` files: one view or macro each, with the dependencies that sqlglot finds.
+
+`sql/NAME.sql` is the view `NAME`, and `sql/live/NAME.sql` is `live.NAME`. A file holds one query,
+or for a macro one `CREATE OR REPLACE MACRO … AS TABLE` and a query. The comment that opens a file
+describes it.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+import sqlglot
+from sqlglot import exp
+
+from warehouse.build import Build
+from warehouse.errors import UserError
+from warehouse.quoting import literal, qualified
+
+_MACRO_HEAD = re.compile(r"(?ims)^CREATE OR REPLACE MACRO\b.*?\bAS TABLE\b")
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    text: str
+    reads: frozenset[str]
+    """Tables, views, models, and functions, of which some are macros."""
+    settings: frozenset[str]
+
+    @property
+    def description(self) -> str:
+        opening = takewhile(lambda line: line.startswith("--"), self.text.splitlines())
+        return " ".join(line.lstrip("- ") for line in opening)
+
+    def create(self, build: Build) -> None:
+        if _MACRO_HEAD.search(self.text):
+            build.define_macro(self.name, self.text)
+            description = literal(self.description)
+            build.query(f"COMMENT ON MACRO TABLE {qualified(self.name)} IS {description}")
+        else:
+            build.define(self.name, self.text.rstrip().removesuffix(";") + "\n")
+
+
+def shipped_views() -> list[View]:
+    # A wheel holds the files inside this package, and a checkout beside it.
+    package = Path(__file__).parent
+    root = package / "sql" if (package / "sql").is_dir() else package.parent / "sql"
+    return [
+        read_view(".".join(path.relative_to(root).with_suffix("").parts), path)
+        for path in sorted(root.rglob("*.sql"))
+    ]
+
+
+def read_view(name: str, path: Path) -> View:
+    text = path.read_text("utf-8-sig")
+    try:
+        query = sqlglot.parse_one(_MACRO_HEAD.sub("", text), read="duckdb")
+    except sqlglot.errors.SqlglotError as error:
+        raise UserError(f"{path}: {str(error).splitlines()[0]}") from None
+    local = {cte.alias.lower() for cte in query.find_all(exp.CTE)}
+    reads = {
+        f"{table.db}.{table.name or table.this.name}".lower().removeprefix(".")
+        for table in query.find_all(exp.Table)
+    } - local
+    reads = {name.removeprefix("main.") for name in reads}
+    settings = set()
+    for call in query.find_all(exp.Anonymous):
+        if call.name.lower() == "serving_version":
+            reads.add(f"{call.expressions[0].name}_model")
+        elif call.name.lower() == "setting":
+            settings.add(call.expressions[0].name)
+    return View(name, text, frozenset(reads), frozenset(settings))
