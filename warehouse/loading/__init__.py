@@ -1,0 +1,1 @@
+"""From a plant's exports to the six input tables."""
