@@ -35,6 +35,12 @@ class Request:
     retrain: bool = False
     recompute: Scope | None = None
     run_id: str | None = None
+    settled_only: bool = False
+    """Leave files that may still be being copied to a later build."""
+    pins: tuple[str, ...] = ()
+    """Model versions to serve from now on."""
+    unpins: tuple[str, ...] = ()
+    """Models that go back to serving their newest accepted version."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,19 @@
 """Opening a warehouse file with the models' functions registered."""
 
+import os
+from functools import partial
 from glob import escape
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
+from weakref import finalize
 
 import duckdb
 
 from udfs.functions import register
 from warehouse.errors import UserError
 from warehouse.quoting import literal
+from warehouse.storage import readers
 from warehouse.storage.folder import Folder
 from warehouse.storage.formats import refuse_newer
 
@@ -17,15 +22,31 @@ def open_published(folder: Folder) -> duckdb.DuckDBPyConnection:
     """A read-only connection to the build that is published now. It stays on that build."""
     if not folder.warehouse.exists():
         raise UserError(f"{folder.root} has no warehouse yet. Run: gridvitals build {folder.root}")
-    return open_file(folder, folder.warehouse, read_only=True)
+    while True:
+        lease = readers.lease(folder.warehouse)
+        connection = _attach(folder, folder.warehouse, f"read-{uuid4().hex}", read_only=True)
+        if os.path.samestat(os.fstat(lease.fileno()), folder.warehouse.stat()):
+            _register_models(connection, lease)
+            return connection
+        # A build was published in between, so the lease may be on the wrong file.
+        connection.close()
+        lease.close()
 
 
-def open_file(folder: Folder, path: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
+def open_draft(folder: Folder, path: Path) -> duckdb.DuckDBPyConnection:
+    connection = _attach(folder, path, "build", read_only=False)
+    _register_models(connection)
+    return connection
+
+
+def _attach(
+    folder: Folder, path: Path, purpose: str, *, read_only: bool
+) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(
         ":memory:",
         config={
             # `store_files` finds the store beside this folder.
-            "temp_directory": f"{folder.warehouse}.tmp-{uuid4().hex}",
+            "temp_directory": str(folder.spill(purpose)),
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
         },
@@ -44,10 +65,15 @@ def open_file(folder: Folder, path: Path, *, read_only: bool) -> duckdb.DuckDBPy
     except duckdb.Error as error:
         raise UserError(f"Cannot open {folder.warehouse}: {error}") from None
     refuse_newer(connection, folder)
-    # A function cannot query the connection that is calling it.
-    cursor = connection.cursor()
-    register(connection, lambda version: read_payload(cursor, version))
     return connection
+
+
+def _register_models(connection: duckdb.DuckDBPyConnection, lease: BinaryIO | None = None) -> None:
+    # A function cannot query the connection that is calling it.
+    read = partial(read_payload, connection.cursor())
+    register(connection, read)
+    if lease:  # the connection lets go of its functions when it closes
+        finalize(read, lease.close)
 
 
 def read_payload(connection: duckdb.DuckDBPyConnection, version: str) -> bytes:

@@ -38,6 +38,7 @@ def writer_lock(folder: Folder) -> Iterator[None]:
 def draft_file(folder: Folder) -> Iterator[Path]:
     """A private copy of the published file, or a free path before the first build."""
     shutil.rmtree(folder.scratch, ignore_errors=True)
+    shutil.rmtree(folder.spill("build"), ignore_errors=True)
     folder.scratch.mkdir()
     path = folder.scratch / "draft.duckdb"
     try:

@@ -19,5 +19,10 @@ class Folder:
         self.store = self.root / "store"
         self.state = self.root / ".gridvitals"
         """Locks, the draft and Dagster's record. The warehouse is whole without it."""
+        self.retired = self.state / "retired"
         self.scratch = self.state / "draft"
         """Holds the draft and a build's temporary files; emptied before and after each build."""
+
+    def spill(self, purpose: str) -> Path:
+        """Where a connection puts what does not fit in memory."""
+        return self.root / f"{self.warehouse.name}.tmp-{purpose}"

@@ -65,6 +65,12 @@ class Store:
             and (scope.end is None or first < scope.end)
         ]
 
+    def files(self) -> list[str]:
+        """The files of every series."""
+        return [
+            file for (file,) in self._connection.sql("SELECT file FROM internal.parts").fetchall()
+        ]
+
     def read(self, name: str, parts: Iterable[Part]) -> str:
         """A query for the rows of these files, hidden columns included."""
         files = ", ".join(literal(part.file) for part in parts)

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DEMO ?= demo
+
+.PHONY: demo test lint wheel-check bench durability superset reference
+
+demo: $(VENV)/installed
+	$(BIN)/gridvitals demo $(DEMO)
+
+test: $(VENV)/installed-dev
+	$(BIN)/python -m pytest -n 2 --dist loadscope
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Install the wheel in an environment of its own, and run the demo outside the checkout.
+wheel-check: $(VENV)/installed-dev
+	bash .ci/try-wheel $(BIN)/python
+
+bench: $(VENV)/installed-bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+durability: $(VENV)/installed-dev
+	KILLS=100 $(BIN)/python -m pytest tests/operations/test_durability.py --timeout 3600
+
+reference: $(VENV)/installed
+	$(BIN)/python -m docs.make_reference
+
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+$(VENV)/installed-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[$*]"
+	touch $@ $(VENV)/installed
