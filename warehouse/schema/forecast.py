@@ -1,0 +1,58 @@
+"""The forecast of the index, and the time that remains."""
+
+from dataclasses import replace
+
+from warehouse.schema.table import AS_OF, ASSET_ID, MODEL_VERSION, Column, Table, prediction
+
+_ORIGIN = replace(
+    AS_OF,
+    description="The asset's newest index: hours count from here, and nothing later was used.",
+)
+_IS_STALE = Column(
+    "is_stale",
+    "BOOLEAN",
+    "The asset's readings have stopped: the row speaks of `as_of`, and its state now is unknown.",
+    is_required=True,
+)
+
+HEALTH_FORECAST = Table(
+    "health_forecast",
+    "One row per asset and horizon: where its condition index is heading.",
+    (
+        ASSET_ID,
+        _ORIGIN,
+        Column("horizon_hours", "DOUBLE", "How long after `as_of`.", is_required=True),
+        Column("tci", "DOUBLE", "The expected index then.", is_required=True),
+        Column("tci_low", "DOUBLE", "Lower end of the 80% interval.", is_required=True),
+        Column("tci_high", "DOUBLE", "Upper end of the 80% interval.", is_required=True),
+        Column("method", "VARCHAR", "`lstm`, or the baseline it did not beat for this asset type."),
+        _IS_STALE,
+        MODEL_VERSION,
+    ),
+    key=("asset_id", "horizon_hours"),
+    rules=("tci_low <= tci AND tci <= tci_high AND tci_high <= 1",),
+)
+TIME_REMAINING = Table(
+    "time_remaining",
+    "One row per asset and target: how long until the index reaches its limit, or until a defect.",
+    (
+        ASSET_ID,
+        _ORIGIN,
+        Column("target", "VARCHAR", "`limit` or `defect`.", is_required=True),
+        Column("hours", "DOUBLE", "Hours after `as_of`; NULL if not within `max_hours`."),
+        Column("hours_low", "DOUBLE", "Early end of the 80% interval; NULL as for `hours`."),
+        Column("hours_high", "DOUBLE", "Late end of the 80% interval; NULL as for `hours`."),
+        Column("tag", "VARCHAR", "For `limit`, the tag that gets there first."),
+        _IS_STALE,
+        MODEL_VERSION,
+    ),
+    key=("asset_id", "target"),
+    rules=(
+        "target IN ('limit', 'defect')",
+        "hours_low >= 0",
+        "coalesce(hours_low, 'inf') <= coalesce(hours, 'inf')",
+        "coalesce(hours, 'inf') <= coalesce(hours_high, 'inf')",
+    ),
+)
+
+TABLES = (*prediction(HEALTH_FORECAST), *prediction(TIME_REMAINING))
