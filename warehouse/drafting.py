@@ -10,6 +10,7 @@ import duckdb
 
 from warehouse import predictions
 from warehouse.build import Build, Request
+from warehouse.errors import UserError
 from warehouse.models import registry
 from warehouse.quoting import literal, qualified
 from warehouse.schema import TABLES
