@@ -10,86 +10,110 @@ from typing import Any
 
 import dagster as dg
 
-from assets import metadata, pipeline
+from assets import metadata, pipeline, runs
+from assets.config import BuildConfig, Plant
 from assets.graph import Graph
-from warehouse.build import Request
-from warehouse.clock import parse_time
 from warehouse.errors import UserError
-from warehouse.settings import read_settings
 from warehouse.storage.connection import open_published
 from warehouse.storage.folder import Folder
-from warehouse.storage.scope import Scope
-
-OP_NAME = "warehouse"
 
 
-class Plant(dg.ConfigurableResource):
-    """The folder that holds a plant's exports and its warehouse."""
+class WarehouseAssets:
+    """`prefix` goes before every key, to tell plants apart in one deployment."""
 
-    folder: str
+    def __init__(self, graph: Graph, prefix: str | None = None) -> None:
+        self.graph = graph
+        self.name = f"{prefix}_warehouse" if prefix else "warehouse"
+        self.resource_key = f"{prefix}_plant" if prefix else "plant"
+        start = [prefix] if prefix else []
+        self.keys = {name: dg.AssetKey([*start, *name.split(".")]) for name in graph.assets}
+        self.definition = self._define()
 
+    def _define(self) -> dg.AssetsDefinition:
+        specs = [
+            dg.AssetSpec(
+                self.keys[name],
+                deps=[self.keys[parent] for parent in self.graph.parents[name]],
+                description=self.graph.describe(name),
+                group_name=asset.group,
+                kinds={"python" if asset.kind == "model" else "duckdb"},
+                metadata=metadata.of_definition(name),
+                skippable=True,
+            )
+            for name, asset in self.graph.assets.items()
+        ]
+        checks = [
+            dg.AssetCheckSpec(
+                check.name, asset=self.keys[check.asset], description=check.description
+            )
+            for check in self.graph.checks
+        ]
 
-class BuildConfig(dg.Config):
-    as_of: str | None = None
-    retrain: bool = False
-    recompute_from: str | None = None
-    recompute_to: str | None = None
-
-
-def key_of(name: str) -> dg.AssetKey:
-    return dg.AssetKey(name.split("."))
-
-
-def warehouse_assets(graph: Graph) -> dg.AssetsDefinition:
-    specs = [
-        dg.AssetSpec(
-            key_of(name),
-            deps=[key_of(parent) for parent in graph.parents[name]],
-            description=graph.describe(name),
-            group_name=asset.group,
-            kinds={"python" if asset.kind == "model" else "duckdb"},
-            metadata=metadata.of_definition(name),
-            skippable=True,
+        @dg.multi_asset(
+            name=self.name,
+            specs=specs,
+            check_specs=checks,
+            can_subset=True,
+            required_resource_keys={self.resource_key},
         )
-        for name, asset in graph.assets.items()
-    ]
-    checks = [
-        dg.AssetCheckSpec(check.name, asset=key_of(check.asset), description=check.description)
-        for check in graph.checks
-    ]
+        def warehouse(context: dg.AssetExecutionContext, config: BuildConfig) -> Iterator[Any]:
+            plant: Plant = getattr(context.resources, self.resource_key)
+            folder = Folder(plant.folder)
+            selected = {
+                name for name, key in self.keys.items() if key in context.selected_asset_keys
+            }
+            with runs.alive(context.instance, folder, context.run.run_id):
+                request = config.request(folder, context.run.run_id)
+                outcome = pipeline.run(folder, self.graph, selected, request)
+                yield from self._report(context, folder, selected, outcome)
+            if failures := list(outcome.failures.values()):
+                raise UserError(
+                    "\n".join(map(str, failures))
+                    + "\nThe rest of the build was published; what failed keeps its last version."
+                ) from failures[0]
 
-    @dg.multi_asset(name=OP_NAME, specs=specs, check_specs=checks, can_subset=True)
-    def warehouse(
-        context: dg.AssetExecutionContext, config: BuildConfig, plant: Plant
+        return warehouse
+
+    def _report(
+        self,
+        context: dg.AssetExecutionContext,
+        folder: Folder,
+        selected: set[str],
+        outcome: pipeline.Outcome,
     ) -> Iterator[Any]:
-        folder = Folder(plant.folder)
-        selected = {".".join(key.path) for key in context.selected_asset_keys}
-        request = _request(config, folder, context.run.run_id)
-        outcome = pipeline.run(folder, graph, selected, request)
+        """Tell Dagster all that is published and that it has not heard of.
+
+        That includes the work of a run that was killed between its publish and its report.
+        """
+        recorded = metadata.recorded(context.instance, [self.keys[name] for name in selected])
+        news = [
+            name
+            for name in self.graph.assets
+            if name in selected - outcome.failures.keys()
+            and (
+                name in outcome.seconds
+                or recorded.get(self.keys[name], {}).get("build_id") != outcome.marks[name].build_id
+            )
+        ]
+        checks = [
+            (check, key)
+            for check in self.graph.checks
+            for key in [dg.AssetCheckKey(self.keys[check.asset], check.name)]
+            if key in context.selected_asset_check_keys
+            and (check.asset in news or check.asset not in selected)
+        ]
+        if not news and not checks:
+            return
         with closing(open_published(folder)) as published:
-            for name, seconds in outcome.seconds.items():
-                facts = metadata.of_result(published, graph.assets[name], seconds)
-                yield dg.MaterializeResult(asset_key=key_of(name), metadata=facts)
-            for check in graph.checks:
-                key = dg.AssetCheckKey(key_of(check.asset), check.name)
-                is_due = check.asset in outcome.seconds or check.asset not in selected
-                if key in context.selected_asset_check_keys and is_due:
-                    yield metadata.of_check(published, check, key)
-        if outcome.failures:
-            causes = "\n".join(str(failure) for failure in outcome.failures.values())
-            raise UserError(
-                f"{causes}\nThe rest of the build was published; earlier versions keep serving."
-            ) from next(iter(outcome.failures.values()))
-
-    return warehouse
-
-
-def _request(config: BuildConfig, folder: Folder, run_id: str) -> Request:
-    zone = read_settings(folder.settings).timezone
-    as_of, start, end = (
-        parse_time(text, zone) if text else None
-        for text in (config.as_of, config.recompute_from, config.recompute_to)
-    )
-    if start and end and start >= end:
-        raise UserError("The period to recompute must start before it ends.")
-    return Request(as_of, config.retrain, Scope(None, start, end) if start or end else None, run_id)
+            for name in news:
+                mark, key = outcome.marks[name], self.keys[name]
+                facts = metadata.of_result(
+                    published, self.graph.assets[name], recorded.get(key, {})
+                )
+                facts |= {"build_id": mark.build_id}
+                if name in outcome.seconds:
+                    facts["seconds"] = round(outcome.seconds[name], 3)
+                version = dg.DataVersion(str(mark.data_version))
+                yield dg.MaterializeResult(asset_key=key, metadata=facts, data_version=version)
+            for check, check_key in checks:
+                yield metadata.of_check(published, check, check_key)

@@ -12,6 +12,7 @@ from assets.declare import Asset, Check, Group
 from warehouse.errors import UserError, suggestion
 from warehouse.schema import TABLES
 from warehouse.storage.folder import Folder
+from warehouse.user_views import user_views
 from warehouse.views import View, shipped_views
 
 
@@ -25,6 +26,8 @@ class Graph:
         self.checks = [value for value in declared if isinstance(value, Check)]
         views = [view_asset(view, "decisions") for view in shipped_views()]
         assets = {a.name: a for a in (*declared, *views) if isinstance(a, Asset)}
+        for view in user_views(folder, taken={*assets, *TABLES}):
+            assets[view.name] = view_asset(view, "yours")
         self.parents = {
             asset.name: sorted(
                 other.name

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from warehouse.errors import UserError
 
 if TYPE_CHECKING:
+    import dagster
     import duckdb
 
-__all__ = ["UserError", "build", "connect"]
+__all__ = ["UserError", "build", "connect", "definitions"]
 
 
 def connect(folder: str | PathLike[str]) -> "duckdb.DuckDBPyConnection":
@@ -33,7 +34,7 @@ def build(
     recompute_to: str | None = None,
 ) -> list[str]:
     """Do what `gridvitals build` does, and return the names of the assets that were updated."""
-    from assets.definitions import BuildConfig
+    from assets.config import BuildConfig
     from assets.instance import materialize
     from warehouse.storage.folder import Folder
 
@@ -41,3 +42,14 @@ def build(
         as_of=as_of, retrain=retrain, recompute_from=recompute_from, recompute_to=recompute_to
     )
     return materialize(Folder(folder), config, select)
+
+
+def definitions(folder: str | PathLike[str], prefix: str | None = None) -> "dagster.Definitions":
+    """The plant's assets, checks, sensor and schedule, for a Dagster deployment of your own.
+
+    `prefix` goes before every asset key and name, so that several plants can stand side by side.
+    """
+    from assets import automation
+    from warehouse.storage.folder import Folder
+
+    return automation.definitions(Folder(folder), prefix)

@@ -39,6 +39,8 @@ class Request:
     """Leave files that may still be being copied to a later build."""
     pins: tuple[str, ...] = ()
     """Model versions to serve from now on."""
+    rollbacks: tuple[str, ...] = ()
+    """Models that are pinned to the version before the serving one."""
     unpins: tuple[str, ...] = ()
     """Models that go back to serving their newest accepted version."""
 

@@ -12,6 +12,10 @@ class NotEnoughData(Exception):
     """A model cannot be trained yet; the message says what it needs."""
 
 
+class AssetFailed(Exception):
+    """One asset keeps its last version, and the rest of the build is published."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest of `known`, or nothing where none is near.
 

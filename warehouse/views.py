@@ -14,7 +14,6 @@ import sqlglot
 from sqlglot import exp
 
 from warehouse.build import Build
-from warehouse.errors import UserError
 from warehouse.quoting import literal, qualified
 
 _MACRO_HEAD = re.compile(r"(?ims)^CREATE OR REPLACE MACRO\b.*?\bAS TABLE\b")
@@ -25,7 +24,6 @@ class View:
     name: str
     text: str
     reads: frozenset[str]
-    """Tables, views, models, and functions, of which some are macros."""
     settings: frozenset[str]
 
     @property
@@ -47,17 +45,15 @@ def shipped_views() -> list[View]:
     package = Path(__file__).parent
     root = package / "sql" if (package / "sql").is_dir() else package.parent / "sql"
     return [
-        read_view(".".join(path.relative_to(root).with_suffix("").parts), path)
+        View(".".join(path.relative_to(root).with_suffix("").parts), text, *dependencies(text))
         for path in sorted(root.rglob("*.sql"))
+        for text in [path.read_text("utf-8")]
     ]
 
 
-def read_view(name: str, path: Path) -> View:
-    text = path.read_text("utf-8-sig")
-    try:
-        query = sqlglot.parse_one(_MACRO_HEAD.sub("", text), read="duckdb")
-    except sqlglot.errors.SqlglotError as error:
-        raise UserError(f"{path}: {str(error).splitlines()[0]}") from None
+def dependencies(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The relations, macros and models that a file's query reads, and the settings."""
+    query = sqlglot.parse_one(_MACRO_HEAD.sub("", text), read="duckdb")
     local = {cte.alias.lower() for cte in query.find_all(exp.CTE)}
     reads = {
         f"{table.db}.{table.name or table.this.name}".lower().removeprefix(".")
@@ -70,4 +66,4 @@ def read_view(name: str, path: Path) -> View:
             reads.add(f"{call.expressions[0].name}_model")
         elif call.name.lower() == "setting":
             settings.add(call.expressions[0].name)
-    return View(name, text, frozenset(reads), frozenset(settings))
+    return frozenset(reads), frozenset(settings)

@@ -18,10 +18,10 @@ _LIBRARIES = ("gridvitals", "duckdb", "numpy", "scikit-learn", "torch", "xgboost
 
 
 def choose(build: Build, model: str, settings: str) -> str | None:
-    """Serve the pinned version, or else the newest that fits the settings and `as_of`."""
+    """Of the versions that fit the settings and `as_of`, serve the pinned or else the newest."""
     fitting = build.query(
         """SELECT model_version FROM internal.model_versions
-           WHERE model = ? AND (is_pinned OR is_accepted AND settings = ? AND data_end <= ?)
+           WHERE model = ? AND (is_pinned OR is_accepted) AND settings = ? AND data_end <= ?
            ORDER BY is_pinned DESC, data_end DESC, trained_at DESC LIMIT 1""",
         [model, settings, build.as_of],
     )
@@ -34,6 +34,7 @@ def choose(build: Build, model: str, settings: str) -> str | None:
         )
         define_serving_version(build)
         build.log.record(f"{model}_model")
+        build.log.record("internal.model_versions")
     return chosen
 
 

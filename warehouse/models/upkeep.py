@@ -4,16 +4,12 @@ import time
 from collections.abc import Callable, Sequence
 
 from warehouse.build import Build
-from warehouse.errors import NotEnoughData, UserError
-from warehouse.models import registry
+from warehouse.errors import AssetFailed, NotEnoughData, UserError
+from warehouse.models import pinning, registry
 from warehouse.models.trained import Incumbent, Trained
 
 Trainer = Callable[[Build, Incumbent | None], Trained]
 """Raises `NotEnoughData` to say what it needs. It stages and reads, but writes no table."""
-
-
-class TrainingFailed(Exception):
-    """The model's last version keeps serving, and the rest of the build goes on."""
 
 
 def keep(
@@ -21,6 +17,7 @@ def keep(
 ) -> None:
     """Train if no version fits, on `--retrain`, or when a table in `renew_on` has changed."""
     recipe = build.settings.pick(["seed", *settings])
+    pinning.apply(build, model, recipe)
     has_news = bool(renew_on and build.turn.mark and build.changes(*renew_on))
     if registry.choose(build, model, recipe) and not build.request.retrain and not has_news:
         return
@@ -35,7 +32,7 @@ def keep(
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         registry.set_problem(build, model, "failed", cause)
-        raise TrainingFailed(f"{model} failed to train. {cause}") from error
+        raise AssetFailed(f"{model} failed to train. {cause}") from error
     registry.add(build, model, trained, recipe, time.perf_counter() - started)
     registry.set_problem(build, model, None)
     registry.choose(build, model, recipe)

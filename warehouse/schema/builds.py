@@ -55,7 +55,14 @@ TABLES = (
             Column("change_id", "BIGINT", "The newest change that it had seen."),
             Column("recipe", "VARCHAR", "The release and the settings that it ran with."),
             Column("as_of", "TIMESTAMPTZ", "The as-of time that it ran with."),
+            Column("build_id", "BIGINT", "The build in which it last ran."),
+            Column("data_version", "BIGINT", "The change after which it was last different."),
         ),
+    ),
+    Table(
+        "internal.user_views",
+        "One row per view made from a user's own `.sql` file.",
+        (Column("name", "VARCHAR", "The view."),),
     ),
     Table(
         "internal.macros",

@@ -1,14 +1,14 @@
 """The `[operations]` section."""
 
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from warehouse.settings.section import Section
 
 
 class OperationsSettings(Section):
     settle_seconds: NonNegativeFloat = 60
-    """The sensor builds once no input file has changed for this long."""
-    retrain_cron: str = "0 2 1 * *"
+    """The sensor takes a file once it has not changed for this long."""
+    retrain_cron: str = Field("0 2 1 * *", pattern=r"^\S+( \S+){4}$")
     """When the schedule retrains the models, in `timezone`."""
     history_days: PositiveInt = 730
     """How long the `*_history` tables keep what a build said."""

@@ -1,7 +1,7 @@
 """The log of what changed, from which each asset learns what it must recompute."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 
 import duckdb
@@ -17,6 +17,10 @@ class Mark:
     change_id: int
     recipe: str
     as_of: datetime | None
+    build_id: int
+    """The build in which it last ran."""
+    data_version: int
+    """The change after which its content was last different."""
 
 
 class ChangeLog:
@@ -27,8 +31,10 @@ class ChangeLog:
             for change_id, name, ids, a, b in connection.sql("FROM internal.changes").fetchall()
         ]
         self.marks = {
-            name: Mark(change_id, recipe, _utc(as_of))
-            for name, change_id, recipe, as_of in connection.sql("FROM internal.marks").fetchall()
+            name: Mark(change_id, recipe, _utc(as_of), *last_run)
+            for name, change_id, recipe, as_of, *last_run in connection.sql(
+                "FROM internal.marks"
+            ).fetchall()
         }
         seen = [mark.change_id for mark in self.marks.values()]
         self.newest = max([0, *seen, *(change[0] for change in self._changes)])
@@ -62,7 +68,7 @@ class ChangeLog:
         seen_by_all = min((mark.change_id for mark in marks.values()), default=self.newest)
         self._store(
             "internal.marks",
-            [(name, mark.change_id, mark.recipe, mark.as_of) for name, mark in marks.items()],
+            [(name, *astuple(mark)) for name, mark in marks.items()],
         )
         self._store(
             "internal.changes",
