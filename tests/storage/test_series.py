@@ -24,7 +24,7 @@ def hour(n):
 
 
 def rows(first, last, level):
-    return f"""SELECT asset_id, TIMESTAMPTZ '2024-01-01 00:00Z' + to_hours(n) AS ts, {level} AS level
+    return f"""SELECT asset_id, TIMESTAMPTZ '2024-01-01' + to_hours(n) AS ts, {level} AS level
                FROM range({first}, {last}) t(n), (VALUES ('a'), ('b''s')) v(asset_id)"""
 
 
