@@ -1,0 +1,114 @@
+-- For the worklist: assets with fresh readings that are in alert or have an open warning.
+WITH troubled AS (
+    SELECT
+        condition.asset_id,
+        condition.ts,
+        condition.tci,
+        condition.state = 'alert' AS is_alert,
+        if(condition.state = 'alert', condition.worst_tag,
+           coalesce(warnings.tag, condition.worst_tag)) AS tag,
+        warnings.state,
+        warnings.defect_type,
+        warnings.probability,
+        warnings.hours_left,
+        warnings.hours_left_low,
+        warnings.hours_left_high,
+        warnings.target
+    FROM asset_condition AS condition
+    LEFT JOIN (FROM warnings WHERE is_open) AS warnings USING (asset_id)
+    WHERE NOT condition.is_stale AND (condition.state = 'alert' OR warnings.is_open)
+),
+
+-- A parent takes on the index of its children, and it is the child that needs the crew.
+own_trouble AS (
+    SELECT troubled.*
+    FROM troubled
+    JOIN asset_health AS health USING (asset_id, ts)
+    WHERE coalesce(health.worst_asset_id, asset_id) = asset_id OR troubled.probability IS NOT NULL
+),
+
+evidence AS (
+    SELECT
+        asset_id,
+        nullif(limits.component, 'general') AS component,
+        limits.unit,
+        limits.is_learned,
+        health.value,
+        if(health.value >= health.expected, limits.limit_high, limits.limit_low)
+            + if(limits.is_learned AND limits.has_context, health.expected - limits.nominal, 0)
+            AS near_limit,
+        list_transform([health.value, near_limit],
+                       lambda x: printf(if(abs(x) < 9999, '%.4g', '%.0f'), x)) AS shown
+    FROM own_trouble
+    JOIN tag_health AS health USING (asset_id, tag, ts)
+    JOIN tag_limits AS limits USING (asset_id, tag)
+),
+
+leads AS (
+    SELECT asset_id, defect_type, min(lead_hours) AS lead_hours
+    FROM defect_probability
+    SEMI JOIN own_trouble USING (asset_id, defect_type)
+    GROUP BY asset_id, defect_type
+),
+
+past_defects AS (
+    SELECT asset_id, ts, ended_at, defect_type, count(*) OVER (PARTITION BY defect_type) AS defects
+    FROM defects
+    SEMI JOIN own_trouble USING (defect_type)
+    WHERE ts <= build_as_of()
+),
+
+-- The repair that followed most of the defects of a type, if one did.
+usual_repairs AS (
+    SELECT past.defect_type, done.action
+    FROM past_defects AS past
+    JOIN repair_actions AS done
+        ON done.asset_id = past.asset_id
+        AND done.ts BETWEEN past.ts AND coalesce(past.ended_at, past.ts) + INTERVAL 72 HOUR
+    WHERE done.is_planned IS NOT true AND done.ts <= build_as_of()
+    GROUP BY past.defect_type, done.action, past.defects
+    HAVING count(*) >= 2 AND 2 * count(*) > past.defects
+    QUALIFY row_number() OVER (
+        PARTITION BY past.defect_type ORDER BY count(*) DESC, done.action
+    ) = 1
+)
+
+SELECT
+    asset_id,
+    CASE
+        WHEN is_alert OR state = 'close to failure' THEN 'now'
+        WHEN state = 'warning' THEN 'soon'
+        ELSE 'watch'
+    END AS urgency,
+    if(is_alert, 1, coalesce(probability, 1 - greatest(tci, 0))) AS strength,
+    concat_ws(
+        ' ',
+        if(is_alert, 'Beyond a limit.', if(state = 'close to failure', 'Close to failure.', NULL)),
+        printf('%.2g%% chance of %s', least(100 * probability, 99),
+               if(defect_type = 'unspecified', 'a defect', defect_type))
+            || concat(printf(' within %.0f h', lead_hours), '.'),
+        coalesce(
+            tag || ' is ' || shown[1]
+                || concat(' ' || unit, if(is_learned, ' (learned limit ', ' (limit ')
+                          || shown[2] || ')', '.'),
+            'Look at ' || tag || '.'
+        ),
+        if(hours_left > 0, concat(
+            if(target = 'limit', 'A limit is', 'A defect is'),
+            printf(' expected in %.0f h (%.0f', ceil(hours_left), floor(hours_left_low)),
+            coalesce(printf(' to %.0f h).', ceil(hours_left_high)), ' h or later).')
+        ), NULL)
+    ) AS reason,
+    coalesce(
+        usual_repairs.action,
+        concat('Inspect', ' ' || component, coalesce(': check ' || tag, ' the asset'))
+    ) AS action,
+    -- The early end of the interval, so that nine in ten crews come in time.
+    if(is_alert, build_as_of(), greatest(build_as_of(), ts + to_seconds(round(3600 * least(
+        hours_left_low, lead_hours, setting('condition.watch_hours')::DOUBLE
+    ))))) AS due_at,
+    if(probability IS NULL, NULL, serving_version('defect_probability')) AS model_version
+FROM own_trouble
+LEFT JOIN evidence USING (asset_id)
+LEFT JOIN leads USING (asset_id, defect_type)
+LEFT JOIN usual_repairs USING (defect_type)
