@@ -17,7 +17,7 @@ class RepairSettings(Section):
     max_unknown_share: float = Field(0.5, ge=0, le=1)
     """Abstain if more of an asset's alarms than this, weighted by recency, are new to the model."""
     model: Literal["auto", "counts", "lstm", "bilstm", "paper_lstm", "paper_bilstm"] = "auto"
-    """What ranks the actions. `auto` validates counts, a BiLSTM and their blend; serves the best."""
+    """What ranks the actions. `auto` serves the best of counts, a BiLSTM and their blend."""
     embeddings: str | None = None
     """A pre-trained text model, by hub name or folder. Needs the `embeddings` extra."""
     max_visits: int = Field(2500, ge=10)

@@ -1,0 +1,1 @@
+"""From the alarm log to kinds, sequences, floods, the operator's load and next alarms."""

@@ -1,0 +1,62 @@
+"""Reducing messages to templates: the readings go, and the numbers that name something stay.
+
+A template depends on its message alone, so later data never renames an alarm that a model knows.
+The patterns use no look-around or back-reference, on which DuckDB and Spark differ.
+"""
+
+import ibis
+import ibis.expr.types as ir
+
+_NAMING_WORDS = ("alarm", "code", "err", "error", "event", "fault", "id")
+_UNITS = (
+    "%|[°º][cf]?|deg|degc|degrees|[km]?w|[km]wh|[km]var?|rpm|m/s|m?bar|[km]?pa|psi|hz|mm|nm"
+    "|ms|secs?|seconds|minutes"
+)
+_NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
+_READINGS = (
+    r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\b\d\d?:\d\d:\d\d",
+    rf"{_NUMBER} ?(?:{_UNITS})(?:$|[^a-z0-9])",
+    r"(?:[-+]?\d+\.\d+(?:e[-+]?\d+)?| -\d+(?:\.\d+)?)(?:[av]\b)?",
+    r"\b\d{3,} ?[av]\b",  # a shorter one names a thing: feeder 3A, the 24 V supply
+    r"[:=] ?(?:-\d+|\d{2,}|\d ?[av]\b)(?: ?[av]\b)?",  # "pump: 2" names a pump
+    r"\d+/ *#",  # the first of 31/50°C
+)
+_QUANTITY_AT_END = r"(?:time|temp|speed|pressure|level|value|count)[a-z]*\.? ?\d{2,}$"
+
+
+def template(message: ir.StringValue) -> ir.StringValue:
+    """`Hub fan 1, Temp: 35°C` gives `hub fan 1 temp #`."""
+    text = message.lower().re_replace(r"\s+", " ").strip()
+    for word in _NAMING_WORDS:
+        text = text.re_replace(rf"\b{word} ?[:=]", f"{word} ")
+    for pattern in _READINGS:
+        text = text.re_replace(pattern, " # ")
+    text = ibis.ifelse(text.re_search(_QUANTITY_AT_END), text.re_replace(r"\d+$", " #"), text)
+    text = text.re_replace(r"[^\pL\pM\pN#<>+]+", " ").re_replace(r"#[# ]*", "# ").strip()
+    return text.nullif("").fill_null(message)
+
+
+def named(alarms: ir.Table) -> ir.Table:
+    """The alarms with `alarm`: the code, or else the template, worked out once per message."""
+    wordings = alarms.filter(alarms.code.isnull()).select(wording="message").distinct()
+    wordings = wordings.mutate(template=template(wordings.wording))
+    joined = alarms.left_join(wordings, alarms.message == wordings.wording)
+    return joined.select(*alarms.columns, alarm=joined.code.fill_null(joined.template))
+
+
+def kinds(alarms: ir.Table) -> ir.Table:
+    """`alarm_kinds`."""
+    wordings = alarms.group_by("code", "message").agg(first_at=alarms.ts.min(), n=alarms.count())
+    wordings = wordings.mutate(description=template(wordings.message))
+    wordings = wordings.mutate(alarm=wordings.code.fill_null(wordings.description))
+    kind = ibis.window(group_by="alarm")
+    oldest_first = ibis.window(
+        group_by="alarm", order_by=[wordings.message.isnull(), "first_at", "message"]
+    )
+    ranked = wordings.mutate(
+        wordings=wordings.message.count().over(kind),
+        alarms=wordings.n.sum().over(kind),
+        place=ibis.row_number().over(oldest_first),
+    )
+    first = ranked.filter(ranked.place == 0)
+    return first.select("alarm", "description", "wordings", "alarms", example="message")
