@@ -17,7 +17,7 @@ from warehouse.settings import Settings
 from warehouse.storage import catalog
 from warehouse.storage.changes import ChangeLog, Mark
 from warehouse.storage.folder import Folder
-from warehouse.storage.scope import EVERYTHING, Scope, merge
+from warehouse.storage.scope import EVERYTHING, TICK, Scope, merge
 from warehouse.storage.series import Rows, Store
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class Build:
             return [EVERYTHING]
         scopes = self.log.since(mark.change_id, names or self.turn.inputs)
         if not names and mark.as_of is not None and mark.as_of != self.as_of:
-            scopes.append(Scope(start=min(mark.as_of, self.as_of)))
+            scopes.append(Scope(start=min(mark.as_of, self.as_of) + TICK))
         if not names and self.request.recompute:
             scopes.append(self.request.recompute)
         return merge(scopes)
