@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO ?= demo
 
-.PHONY: demo test lint wheel-check bench durability superset reference
+.PHONY: demo test test-slow lint wheel-check bench durability superset reference
 
 demo: $(VENV)/installed
 	$(BIN)/gridvitals demo $(DEMO)
 
 test: $(VENV)/installed-dev
-	$(BIN)/python -m pytest -n 2 --dist loadscope
+	$(BIN)/python -m pytest -n 2 --dist loadscope -m "not slow"
+
+test-slow: $(VENV)/installed-dev
+	$(BIN)/python -m pytest -n 2 --dist loadscope -m slow
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
