@@ -1,0 +1,1 @@
+"""Training the defect model, and storing what it says."""
