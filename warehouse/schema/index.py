@@ -41,6 +41,7 @@ ASSET_INTERVALS = Table(
             is_required=True,
         ),
         Column("hold_seconds", "BIGINT", "How long its index stands without a new reading."),
+        Column("stale_seconds", "BIGINT", "After this long without a reading, it is stale."),
         Column("has_readings", "BOOLEAN", "False for a parent known only through its children."),
     ),
     key=("asset_id",),
@@ -60,6 +61,7 @@ TAG_LIMITS = Table(
         Column("nominal", "DOUBLE", "The ideal value."),
         Column("limit_high", "DOUBLE", "Where the index is 0 on the high side; NULL for no limit."),
         Column("is_learned", "BOOLEAN", "The limits come from healthy history."),
+        Column("is_provisional", "BOOLEAN", "Learned from little history: renewed as it grows."),
         Column(
             "has_context",
             "BOOLEAN",

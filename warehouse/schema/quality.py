@@ -22,4 +22,21 @@ DATA_QUALITY = Table(
     key=("asset_id", "tag", "problem"),
 )
 
-TABLES = (DATA_QUALITY,)
+STRETCHES = Table(
+    "internal.stretches",
+    "One row per unbroken run of a tag's readings of one kind, cut at midnight UTC.",
+    (
+        ASSET_ID,
+        Column("tag", "VARCHAR", "The signal."),
+        Column("kind", "VARCHAR", "`read` (any reading), `frozen` or `extreme`."),
+        Column("ts", "TIMESTAMPTZ", "Its first interval."),
+        Column("last_ts", "TIMESTAMPTZ", "Its last interval."),
+        Column("n", "BIGINT", "How many intervals it has."),
+        Column("low", "DOUBLE", "Its lowest reading."),
+        Column("high", "DOUBLE", "Its highest reading."),
+    ),
+    key=("asset_id", "tag", "kind", "ts"),
+    is_series=True,
+)
+
+TABLES = (DATA_QUALITY, STRETCHES)

@@ -1,0 +1,164 @@
+"""The technical condition index of a tag, and its roll-up into components and assets."""
+
+import ibis
+import ibis.expr.types as ir
+from ibis import _
+
+from warehouse.index.grid import epoch_us
+
+SIGNAL = ["asset_id", "tag"]
+
+
+def margin(low: ir.Value, high: ir.Value, rules: ir.Table, tolerance: float) -> ir.Value:
+    """The index before it is capped at 1, of an interval's lowest and highest reading.
+
+    A side without a limit is NULL, which `least` skips. So is a side whose limit is the nominal
+    value, such as no vibration, until it is passed; it then takes the other side's span.
+    """
+    above, below = low - rules.limit_low, rules.limit_high - high
+    low_span = ibis.coalesce(rules.low_span, (above < 0).ifelse(rules.high_span, ibis.null()))
+    high_span = ibis.coalesce(rules.high_span, (below < 0).ifelse(rules.low_span, ibis.null()))
+    return ibis.least(above / low_span, below / high_span) / (1 - tolerance)
+
+
+def score_tags(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
+    """`internal.tag_series` joined to its condition tags' rules, with `margin` and `is_beyond`."""
+    rows = series.join(rules.filter(_.role == "condition"), SIGNAL)
+    level = ibis.coalesce(rows.level, rows.value)
+    low, high = (
+        rows.is_learned.ifelse(level, ibis.coalesce(reading, rows.value))
+        for reading in (rows.low, rows.high)
+    )
+    rows = rows.mutate(margin=margin(low, high, rows, tolerance), judged=low)
+    # A stuck sensor proves nothing healthy, but one that is stuck beyond a limit may be right.
+    is_stuck = (rows.state == "frozen") | (rows.value == rows.constant)
+    # Holding one wild reading must not turn it into a sustained excursion.
+    before = rows.judged - rows.last_move
+    was_beyond = (before <= rows.limit_low) | (before >= rows.limit_high)
+    return rows.mutate(
+        margin=(is_stuck & (rows.margin > 0)).ifelse(ibis.null(), rows.margin),
+        is_beyond=(rows.margin <= 0) & ((rows.state != "held") | was_beyond),
+    )
+
+
+def capped(margin: ir.Value) -> ir.Value:
+    return (margin > 1).ifelse(1.0, margin)
+
+
+def tag_health(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
+    rows = score_tags(series, rules, tolerance)
+    expected = rows.has_context.ifelse(rows.expected, rows.nominal)
+    return rows.select(
+        *SIGNAL,
+        "ts",
+        "component",
+        tci=capped(rows.margin),
+        value=rows.value,
+        expected=expected,
+        residual=rows.value - expected,
+        state=(rows.value == rows.constant).ifelse("frozen", rows.state),
+    )
+
+
+def combine(members: ir.Table) -> dict[str, ir.Value]:
+    """The aggregates that make a group of members with a `tci`, `weight`, `rank` and `worst_no`.
+
+    The group's index is the weighted harmonic mean of those that are known, or the lowest of them
+    if that is 0 or less, where the mean has a pole.
+    """
+    known = members.tci.notnull()
+    lowest, weight = members.tci.min(), members.weight.sum(where=known)
+    mean = weight / (members.weight / members.tci.nullif(0)).sum()
+    return {
+        "tci": (lowest <= 0).ifelse(lowest, capped(mean)),
+        "worst_no": members.worst_no.argmin(members["rank"]),
+        "rank": members["rank"].min(),
+    }
+
+
+def components(scored: ir.Table, *keys: str) -> ir.Table:
+    """Tags combined by `keys` and time. A component weighs the mean of its known tags' weights."""
+    tags = scored.filter(_.weight > 0).select(
+        *keys,
+        "ts",
+        "weight",
+        "is_beyond",
+        tci=capped(scored.margin),
+        worst_no=_.tag_no,
+        # Equally bad tags are ranked by name, so that the worst one is always the same.
+        rank=_.margin + (_.margin.abs() + 1) * _.tag_no * 1e-13,
+    )
+    return tags.group_by(*keys, "ts").aggregate(
+        **combine(tags),
+        known_weight=tags.weight.sum(where=tags.tci.notnull()),
+        weight=tags.weight.mean(where=tags.tci.notnull()),
+        is_beyond=tags.is_beyond.any(),
+    )
+
+
+def with_coverage(groups: ir.Table, members: ir.Table, *keys: str) -> ir.Table:
+    """`known_weight` as a share of the weight of the members that had ever been read by then."""
+    order = ibis.window(group_by=keys, order_by="first_ts")
+    joined = members.group_by(*keys, "first_ts").aggregate(weight=_.weight.sum())
+    periods = joined.select(
+        *keys,
+        "first_ts",
+        next_ts=_.first_ts.lead().over(order),
+        total=_.weight.sum().over(ibis.cumulative_window(group_by=keys, order_by="first_ts")),
+    )
+    rows = groups.join(periods, keys).filter(
+        _.ts >= _.first_ts, _.next_ts.isnull() | (_.ts < _.next_ts)
+    )
+    # Sums of weights in another order differ in their last digit.
+    share = rows.known_weight.fill_null(0) / rows.total
+    return rows.select(*groups.columns, coverage=(share > 1 - 1e-12).ifelse(1.0, share))
+
+
+def component_health(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
+    keys = ("asset_id", "component")
+    groups = components(score_tags(series, rules, tolerance), *keys)
+    groups = with_coverage(groups, _counted(rules), *keys)
+    names = rules.select("asset_id", worst_no=_.tag_no, worst_tag=_.tag)
+    named = groups.left_join(names, ["asset_id", "worst_no"])
+    return named.select(*keys, "ts", "tci", "worst_tag", "coverage")
+
+
+def asset_health(
+    series: ir.Table, rules: ir.Table, tolerance: float, alert_count: int, alert_window: int
+) -> ir.Table:
+    """Each asset's index from its own tags.
+
+    `rules` also has an `asset_no`, a `component_no` and the asset's `alert_seconds`.
+    """
+    parts = components(score_tags(series, rules, tolerance), "asset_no", "component_no")
+    rows = parts.group_by("asset_no", "ts").aggregate(
+        **combine(parts), known_weight=_.known_weight.sum(), is_beyond=_.is_beyond.any()
+    )
+    rows = with_coverage(rows, _counted(rules), "asset_no")
+    rows = rows.join(rules.select("asset_no", "asset_id", "alert_seconds").distinct(), "asset_no")
+    rows = rows.mutate(is_alert=_is_alert(rows, alert_count, alert_window))
+    names = rules.select("asset_no", worst_no=_.tag_no, worst_tag=_.tag, worst_component=_.component)
+    return rows.left_join(names, ["asset_no", "worst_no"]).select(
+        "asset_id",
+        "ts",
+        "tci",
+        "worst_tag",
+        "worst_component",
+        worst_asset_id=_.worst_tag.notnull().ifelse(_.asset_id, ibis.null()),
+        coverage=_.coverage,
+        is_alert=_.is_alert,
+    )
+
+
+def _counted(rules: ir.Table) -> ir.Table:
+    return rules.filter(_.role == "condition", _.weight > 0)
+
+
+def _is_alert(rows: ir.Table, count: int, window: int) -> ir.BooleanValue:
+    """At least `count` of the last `window` rows, none of them too old, are beyond a limit."""
+    order = ibis.window(group_by="asset_no", order_by="ts")
+    now = epoch_us(rows.ts)
+    beyond_at = rows.is_beyond.ifelse(now, ibis.null())
+    oldest = now - rows.alert_seconds * 1_000_000
+    recent = [beyond_at, *(beyond_at.lag(back).over(order) for back in range(1, window))]
+    return rows.tci.notnull() & (sum((at >= oldest).ifelse(1, 0) for at in recent) >= count)

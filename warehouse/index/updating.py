@@ -1,0 +1,163 @@
+"""Applying the index's transforms to the assets and periods that have changed."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import ibis
+import ibis.expr.types as ir
+from ibis import _
+
+from warehouse.build import Build
+from warehouse.index import grid, levels, parents, tci
+from warehouse.storage.scope import EPOCH, TICK, Scope, merge
+
+NUMBERS = """dense_rank() OVER (ORDER BY asset_id)::INT AS asset_no,
+             row_number() OVER (ORDER BY asset_id, tag)::INT AS signal_no"""
+MIN_ALERT_SECONDS = 4 * 3600
+"""An alert looks back at least this far, in case an asset's readings have become sparser."""
+
+
+def update_tag_series(build: Build) -> None:
+    smoothing = build.settings.condition.smoothing_seconds
+    reach = f"""(2 * greatest(hold_steps, frozen_steps) + hold_steps + {levels.LAGGED_STEPS} + 1)
+                * interval_seconds + {smoothing}"""
+    reach += " FROM internal.signals"
+    for scope, read in slices(build, "readings", "internal.tag_series", build.changes(), reach):
+        rows = tag_series(build, read.filter(build.table("readings")), "internal.baselines", read)
+        build.store.replace("internal.tag_series", scope, rows, is_sorted=True)
+
+
+def update_asset_health(build: Build) -> None:
+    reach = f"""({_alert_seconds(build)} + hold_seconds + 2 * interval_seconds)
+                * {parents.tallest(build) + 1} FROM asset_intervals"""
+    changes = [_with_ancestors(build, scope) for scope in build.changes()]
+    for scope, read in slices(build, "internal.tag_series", "asset_health", changes, reach):
+        series = read.filter(build.table("internal.tag_series"))
+        rows = asset_health(build, series, "internal.tag_rules", read)
+        build.store.replace("asset_health", scope, rows)
+
+
+def slices(
+    build: Build, source: str, target: str, changes: Iterable[Scope], reach: str
+) -> Iterator[tuple[Scope, Scope]]:
+    """Pairs of the rows of `target` to replace and the rows of `source` to read for them.
+
+    `reach` is `SECONDS FROM TABLE`: how far back a row looks, and so how far on a change is felt.
+    """
+    if not build.store.parts(source) and not build.store.parts(target):
+        return
+    widened = []
+    for scope in changes:
+        back, intervals = _reach(build, scope, reach)
+        # A new reading moves the time of the row of its interval, which may lie before it.
+        start = scope.start and min(
+            [scope.start, *(_interval_start(scope.start, interval) for interval in intervals)]
+        )
+        widened.append(replace(scope, start=start).widen(after=back))
+    for scope in build.store.slices(source, merge(widened)):
+        back, intervals = _reach(build, scope, reach)
+        yield scope, scope.widen(back, max(intervals, default=TICK))
+
+
+def tag_series(build: Build, readings: ir.Table, baselines: str, scope: Scope) -> ir.Table:
+    """The rows of `internal.tag_series`, in its order."""
+    signals = build.stage(
+        "numbered_signals",
+        f"SELECT {NUMBERS}, * FROM internal.signals WHERE {Scope(scope.asset_ids).condition()}",
+    )
+    rows = with_levels(build, grid.line_up(readings, signals), "numbered_signals", baselines)
+    rows = rows.join(signals.select("signal_no", "asset_id", "tag"), "signal_no")
+    return rows.order_by("signal_no", "step")
+
+
+def with_levels(build: Build, values: ir.Table, signals: str, baselines: str) -> ir.Table:
+    """Lined-up values with `expected` and `level`. Steps that no tag needs are left out."""
+    learned = build.stage(
+        "learned_signals",
+        f"""SELECT signal_no, asset_id, interval_seconds, nominal, intercept, blind_scale, terms,
+                   coalesce(is_smoothed, false) AS is_smoothed
+            FROM {signals} LEFT JOIN {baselines} USING (asset_id, tag)""",
+    )
+    [(has_terms, is_smoothed)] = build.query(
+        "SELECT count(terms) > 0, bool_or(is_smoothed) FROM learned_signals"
+    )
+    if has_terms:
+        terms = build.stage(
+            "context_terms",
+            f"""SELECT terms.* EXCLUDE (asset_id, context_tag), context.signal_no AS context_no
+                FROM (SELECT signal_no, asset_id, intercept, len(terms) AS n_terms,
+                             unnest(terms, recursive := true) FROM learned_signals) AS terms
+                JOIN {signals} AS context
+                  ON context.asset_id = terms.asset_id AND context.tag = context_tag""",
+        )
+        values = levels.with_expected(values, terms)
+    else:
+        values = values.mutate(expected=ibis.null("float64"))
+    if not has_terms and not is_smoothed:
+        return values.mutate(level=ibis.null("float64"))
+    smoothing = build.settings.condition.smoothing_seconds if is_smoothed else 0
+    return levels.with_level(values, learned, smoothing)
+
+
+def asset_health(build: Build, series: ir.Table, rules: str, scope: Scope) -> ir.Table:
+    """The rows of the scope's assets. Parents take their other children as they are stored."""
+    settings, listed = build.settings.condition, Scope(scope.asset_ids).condition()
+    numbered = build.stage(
+        "numbered_rules",
+        f"""SELECT rules.*, dense_rank() OVER (ORDER BY asset_id)::INT AS asset_no,
+                   dense_rank() OVER (ORDER BY asset_id, component)::INT AS component_no,
+                   {_alert_seconds(build)} AS alert_seconds
+            FROM {rules} AS rules JOIN asset_intervals USING (asset_id) WHERE {listed}""",
+    )
+    health = tci.asset_health(
+        series, numbered, settings.tolerance, settings.alert_count, settings.alert_window
+    )
+    heights = f"SELECT DISTINCT height FROM internal.members WHERE {listed} ORDER BY height"
+    for (height,) in build.query(heights):
+        health = known = build.stage("rolled_up", health)
+        members = build.stage(
+            "numbered_members",
+            f"""SELECT members.*, parent.interval_seconds,
+                       dense_rank() OVER (ORDER BY asset_id)::INT AS asset_no,
+                       row_number() OVER (ORDER BY asset_id, member_id)::INT AS signal_no,
+                       ceil(child.hold_seconds / parent.interval_seconds)::BIGINT AS hold_steps
+                FROM internal.members JOIN asset_intervals AS parent USING (asset_id)
+                JOIN (SELECT asset_id AS member_id, hold_seconds FROM asset_intervals) AS child
+                     USING (member_id)
+                WHERE height = {height} AND {listed}""",
+        )
+        if scope.asset_ids is not None:
+            stored = replace(scope, asset_ids=None).filter(build.table("asset_health"))
+            known = health.union(stored.filter(~_.asset_id.isin(sorted(scope.asset_ids))))
+        health = health.anti_join(members, "asset_id").union(parents.parent_health(known, members))
+    return health
+
+
+def _alert_seconds(build: Build) -> str:
+    return f"greatest({build.settings.condition.alert_window} * hold_seconds, {MIN_ALERT_SECONDS})"
+
+
+def _reach(build: Build, scope: Scope, reach: str) -> tuple[timedelta, list[timedelta]]:
+    rows = build.query(
+        f"SELECT DISTINCT interval_seconds, {reach} WHERE {Scope(scope.asset_ids).condition()}"
+    )
+    back = max((seconds for _interval, seconds in rows), default=0)
+    return timedelta(seconds=back), [timedelta(seconds=s) for s in {row[0] for row in rows}]
+
+
+def _interval_start(time: datetime, interval: timedelta) -> datetime:
+    return time - (time - TICK - EPOCH) % interval
+
+
+def _with_ancestors(build: Build, scope: Scope) -> Scope:
+    if scope.asset_ids is None:
+        return scope
+    ancestors = build.query(
+        """WITH RECURSIVE above AS (
+               SELECT unnest(?::VARCHAR[]) AS member_id
+               UNION SELECT asset_id FROM internal.members JOIN above USING (member_id)
+           ) FROM above""",
+        [sorted(scope.asset_ids)],
+    )
+    return replace(scope, asset_ids=frozenset(name for (name,) in ancestors))
