@@ -14,13 +14,14 @@ def update_baselines(build: Build) -> None:
     as_of, retrain = literal(build.as_of), build.request.retrain
     build.stage(
         "known",
-        f"FROM (FROM internal.baselines UNION ALL FROM internal.later_baselines) WHERE NOT {retrain}",
+        f"""FROM (FROM internal.baselines UNION ALL FROM internal.later_baselines)
+            WHERE NOT {retrain}""",
     )
     build.stage(
         "kept",
         f"""FROM known SEMI JOIN ({_wanted(build)}) USING (asset_id, tag)
             WHERE learned_until <= {as_of}
-            QUALIFY row_number() OVER (PARTITION BY asset_id, tag ORDER BY learned_until DESC) = 1""",
+            QUALIFY learned_until = max(learned_until) OVER (PARTITION BY asset_id, tag)""",
     )
     touched = " OR ".join(
         [str(retrain), *(Scope(scope.asset_ids).condition() for scope in build.changes())]

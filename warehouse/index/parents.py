@@ -53,7 +53,8 @@ def update_intervals(build: Build) -> None:
     for height in range(1, tallest(build) + 1):
         build.query(
             """INSERT INTO intervals
-               SELECT members.asset_id, quantile_disc(interval_seconds, 0.5), min(hold_seconds), false
+               SELECT members.asset_id, quantile_disc(interval_seconds, 0.5), min(hold_seconds),
+                      false
                FROM internal.members JOIN intervals ON intervals.asset_id = member_id
                WHERE height = ? AND members.asset_id NOT IN (SELECT asset_id FROM intervals)
                GROUP BY members.asset_id""",

@@ -93,7 +93,8 @@ def signals(interval_seconds: int | None, max_hold_hours: float) -> str:
             SELECT asset_id, coalesce(min(gap) FILTER (is_clocked), min(gap)) AS seconds
             FROM voters WHERE gap * {MAX_ROWS_PER_READING} >= mean_gap GROUP BY asset_id
         ), placed AS (
-            SELECT gaps.*, coalesce({interval_seconds or "NULL"}, seconds, 3600) AS interval_seconds,
+            SELECT gaps.*,
+                   coalesce({interval_seconds or "NULL"}, seconds, 3600) AS interval_seconds,
                    NOT (is_regular AND (n > 4 OR gap <= interval_seconds)) AS is_on_change,
                    greatest(gap, interval_seconds) / interval_seconds AS sample_steps,
                    {max_hold_hours * 3600} / interval_seconds AS longest_steps,

@@ -137,7 +137,9 @@ def asset_health(
     rows = with_coverage(rows, _counted(rules), "asset_no")
     rows = rows.join(rules.select("asset_no", "asset_id", "alert_seconds").distinct(), "asset_no")
     rows = rows.mutate(is_alert=_is_alert(rows, alert_count, alert_window))
-    names = rules.select("asset_no", worst_no=_.tag_no, worst_tag=_.tag, worst_component=_.component)
+    names = rules.select(
+        "asset_no", worst_no=_.tag_no, worst_tag=_.tag, worst_component=_.component
+    )
     return rows.left_join(names, ["asset_no", "worst_no"]).select(
         "asset_id",
         "ts",

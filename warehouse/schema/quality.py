@@ -6,7 +6,7 @@ DATA_QUALITY = Table(
     "data_quality",
     "One row per asset, tag and kind of problem found in the readings or the limits.",
     (
-        ASSET_ID,
+        Column("asset_id", "VARCHAR", "The asset; NULL for limits that apply to no readings."),
         Column("tag", "VARCHAR", "The signal; NULL where the whole asset is meant."),
         Column(
             "problem",

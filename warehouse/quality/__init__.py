@@ -1,0 +1,1 @@
+"""Data quality: what is wrong with the readings, as against with the equipment."""
