@@ -1,0 +1,156 @@
+import json
+import shutil
+
+import duckdb
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from tests.defects.fleet import at, defects, ramp, readings
+from tests.plant import Plant
+from udfs.defects.model import DefectModel
+from udfs.payload import Payload
+
+HOURS, TRAINED_AT = 3600, 2700
+LEAKS = {"P1": [400, 1300, 2100, 3100], "P2": [700, 1600, 2500], "P3": [1000, 1900, 3300]}
+ASSETS = ("warning_backtest", "defect_probability_history", "live.defect_probability_at")
+ORDERED = "FROM {} ORDER BY asset_id, defect_type, ts"
+
+
+def clock(hour):
+    return f"{at(hour):%Y-%m-%dT%H:%M}"
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    """Pumps that leak; fans, not in the register, with one untyped defect; a valve with none; a
+    mast without readings. It is trained at one time and then updated."""
+    random = np.random.default_rng(0)
+
+    def noise():
+        return random.normal(size=HOURS)
+
+    rows = [
+        readings(pump, level=noise() + ramp(HOURS, leaks), oil=noise(), on=noise() > 0)
+        for pump, leaks in LEAKS.items()
+    ]
+    rows += [
+        readings("P4", level=noise(), oil=noise(), on=noise() > 0).filter(pl.col("ts") > at(3000)),
+        readings("F1", vibration=noise() + ramp(HOURS, [2000])),
+        readings("F2", vibration=noise()),
+        readings("V1", level=noise(), oil=noise()),
+    ]
+    log = [defects(pump, leaks, "leak") for pump, leaks in LEAKS.items()]
+    log += [defects("F1", [-500, 2000], None), defects("M1", [900, 1800], "rust")]
+    plant = Plant(tmp_path_factory.mktemp("fleet"))
+    plant.write("readings.parquet", pl.concat(rows)).write("defects.parquet", pl.concat(log))
+    plant.write(
+        "assets.csv", "asset_id,asset_type\nP1,pump\nP2,pump\nP3,pump\nP4,pump\nV1,valve\nM1,mast"
+    )
+    plant.write(
+        "tags.csv", "tag,limit_low,limit_high,role\nlevel,-99,99,\nvibration,-7,7,\non,,,context"
+    )
+    plant.write("gridvitals.toml", "[condition]\ntuning_seconds = 2")
+    plant.build(*ASSETS, as_of=clock(TRAINED_AT))
+    plant.first_scores = plant.frame(ORDERED.format("defect_probability"))
+    plant.build(*ASSETS, "models", "model_metrics", as_of=clock(HOURS))
+    return plant
+
+
+def test_a_defect_type_is_scored_only_for_its_kind_newcomers_included(fleet):
+    assert fleet.query(
+        """SELECT defect_type, algorithm, list(DISTINCT asset_id ORDER BY asset_id)
+           FROM defect_probability GROUP BY ALL ORDER BY ALL"""
+    ) == [("leak", "vote", ["P1", "P2", "P3", "P4"]), ("unspecified", "index_alone", ["F1", "F2"])]
+
+
+def test_the_updated_series_equals_the_live_view_and_keeps_its_past(fleet):
+    stored = fleet.frame(ORDERED.format("defect_probability"))
+    live = fleet.frame(ORDERED.format("live.defect_probability"))
+    assert_frame_equal(stored, live, check_exact=True)
+    assert_frame_equal(stored.filter(pl.col("ts") <= at(TRAINED_AT)), fleet.first_scores)
+    assert stored["ts"].max() == at(HOURS - 1)
+
+
+def test_updated_features_equal_those_of_the_readings(fleet):
+    [(mean, slope)] = fleet.query(
+        """SELECT avg(value), regr_slope(value, epoch(ts) / 3600) FROM readings
+           WHERE asset_id = 'P2' AND tag = 'level' AND ts > ? AND ts <= ?""",
+        at(TRAINED_AT + 2 - 168),
+        at(TRAINED_AT + 2),
+    )
+    assert fleet.query(
+        """SELECT mean_168h, slope_168h FROM condition_features
+           WHERE asset_id = 'P2' AND tag = 'level' AND ts = ?""",
+        at(TRAINED_AT + 2),
+    ) == [pytest.approx((mean, slope), rel=1e-4)]
+
+
+def test_the_macro_gives_the_last_whole_hour_and_the_model_called_directly_agrees(fleet):
+    [(ts, probability, tag, version)] = fleet.query(
+        "SELECT ts, probability, tag, model_version FROM live.defect_probability_at('P1', ?)",
+        at(3090.5),
+    )
+    assert (ts, tag) == (at(3090), "level")
+    payload = fleet.value(
+        "SELECT payload FROM internal.model_payloads WHERE model_version = ?", version
+    )
+    row = fleet.frame(
+        f"""SELECT kind, features FROM internal.condition_vectors JOIN internal.defect_kinds
+            USING (asset_id) WHERE asset_id = 'P1' AND ts = '{ts}'"""
+    ).to_arrow()
+    model = DefectModel.from_payload(Payload.from_bytes(payload))
+    [[direct]] = model.score(*(column.combine_chunks() for column in row.columns)).to_pylist()
+    assert direct["probability"] == probability > 0.8
+
+
+def test_the_backtest_tests_only_defects_that_the_model_had_not_seen(fleet):
+    with duckdb.connect(fleet.root / "warehouse.duckdb", read_only=True) as plain:
+        rows = plain.sql("FROM warning_backtest ORDER BY ts").pl()
+    untested, tested = rows.filter(~pl.col("is_tested")), rows.filter("is_tested")
+    assert list(tested["ts"]) == [at(hour) for hour in (1600, 1900, 2100, 2500, 3100, 3300)]
+    assert list(tested["note"].str.starts_with("Held back")) == [True] * 4 + [False] * 2
+    assert tested["warning_hours"].is_between(10, 100).all()
+    assert untested["is_warned"].is_null().all()
+    first, second = untested.filter(asset_id="F1")["note"]
+    assert "before the asset's readings" in first and "too few" in second
+    assert "M1" not in rows["asset_id"]
+
+
+def test_models_says_what_was_validated_beside_baselines(fleet):
+    note, parameters = fleet.query(
+        "SELECT note, parameters FROM models WHERE model = 'defect_probability'"
+    )[0]
+    assert "beat the baselines on held-back defects: leak (pump) (8 on record, 4 tested)" in note
+    assert "Too few defects to validate" in note
+    assert json.loads(parameters)["leak (pump)"]["lead_hours"] == 72
+    losses = fleet.query(
+        """SELECT split, baseline, value < baseline_value FROM model_metrics
+           WHERE metric = 'log_loss' ORDER BY ALL"""
+    )
+    assert losses == [
+        (split, baseline, True)
+        for split in ("time", "unseen_assets")
+        for baseline in ("base_rate", "index_alone")
+    ]
+
+
+def test_history_holds_only_what_was_said_at_the_time(fleet):
+    assert fleet.value("SELECT min(ts) FROM defect_probability_history") == at(TRAINED_AT)
+
+
+def test_a_retrained_model_meets_the_incumbent_on_later_data(fleet, tmp_path):
+    copy = Plant(shutil.copytree(fleet.root, tmp_path / "copy"))
+    copy.build("defect_probability_model", retrain=True, as_of=clock(HOURS))
+    verdicts = copy.query("SELECT verdict FROM models WHERE model = 'defect_probability'")
+    assert any("on held-back data: log loss" in (verdict or "") for (verdict,) in verdicts)
+
+
+def test_without_a_defect_among_the_readings_the_model_says_what_it_needs(plant):
+    plant.write("readings.parquet", readings("A", level=[1, 2, 3]))
+    plant.write("defects.parquet", defects("A", [-900], "leak"))
+    plant.build("warning_backtest")
+    [(status, note)] = plant.query("SELECT status, note FROM internal.model_problems")
+    assert status == "waiting" and note.startswith("Needs a defect with readings")
+    assert plant.query("SELECT is_tested FROM warning_backtest") == [(False,)]
