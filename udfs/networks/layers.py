@@ -20,8 +20,8 @@ def lstm(weights: Weights, name: str, inputs: np.ndarray, suffix: str = "l0") ->
     recurrent = weights[f"{name}.weight_hh_{suffix}"].T
     bias = weights[f"{name}.bias_ih_{suffix}"] + weights[f"{name}.bias_hh_{suffix}"]
     rows, steps, units = *inputs.shape[:2], len(recurrent)
-    hidden = cell = np.zeros((rows, units), np.float32)
-    states = np.empty((rows, steps, units), np.float32)
+    hidden = cell = np.zeros((rows, units), inputs.dtype)
+    states = np.empty((rows, steps, units), inputs.dtype)
     for step in range(steps):
         gates = inputs[:, step] @ weights[f"{name}.weight_ih_{suffix}"].T + hidden @ recurrent
         admit, keep, candidate, emit = np.split(gates + bias, 4, axis=1)

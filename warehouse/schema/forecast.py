@@ -55,4 +55,22 @@ TIME_REMAINING = Table(
     ),
 )
 
-TABLES = (*prediction(HEALTH_FORECAST), *prediction(TIME_REMAINING))
+OUTLOOK_ASSETS = Table(
+    "internal.outlook_assets",
+    "One row per asset that has an index: what the forecast and the time remaining need of it.",
+    (
+        ASSET_ID,
+        Column("asset_type", "VARCHAR", "Empty text if the register gives none."),
+        Column("has_readings", "BOOLEAN", "False for a parent known only through its children."),
+        Column("interval_seconds", "DOUBLE", "As in `asset_intervals`."),
+        Column("hold_seconds", "DOUBLE", "After this long without an index it is stale."),
+        Column("gap_seconds", "DOUBLE", "A longer hole in its index ends a window."),
+        Column("lookback_hours", "DOUBLE", "How far back a decline is looked for."),
+        Column("first_ts", "TIMESTAMPTZ", "Its first index."),
+        Column("last_ts", "TIMESTAMPTZ", "Its newest index."),
+        Column("renewals", "DOUBLE[]", "Its repairs and ends of defects, in seconds since 1970."),
+    ),
+    key=("asset_id",),
+)
+
+TABLES = (OUTLOOK_ASSETS, *prediction(HEALTH_FORECAST), *prediction(TIME_REMAINING))

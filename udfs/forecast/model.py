@@ -1,0 +1,128 @@
+"""The trained forecaster: one method per asset type, with an interval around each forecast."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from udfs.forecast import methods
+from udfs.forecast.histories import Histories
+from udfs.forecast.methods import DRIFT, LSTM, METHODS, PAPER, PERSISTENCE
+from udfs.forecast.windows import Windows
+from udfs.payload import Payload
+
+MIN_STEPS = 6
+"""A learned method needs this many hours since the last gap or renewal."""
+_RECORD_HOURS = 5
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """Arrays have a row per group: one for each of `asset_types`, and a last for any other."""
+
+    horizons: np.ndarray
+    usual_change: np.ndarray
+    ridge: np.ndarray
+    """Groups × inputs × horizons."""
+    served: np.ndarray
+    """The method of each group."""
+    bands: np.ndarray
+    """Groups × methods × horizons × (low, high): the interval, in units of `Windows.change`."""
+    asset_types: list[str]
+    is_forced: bool
+    """The user chose the method, so no baseline stands in for it."""
+    weights: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def score(
+        self,
+        asset_type: pa.Array,
+        interval_seconds: pa.Array,
+        gap_seconds: pa.Array,
+        renewals: pa.ListArray,
+        history: pa.ListArray,
+    ) -> pa.Array:
+        """The forecasts from the newest point of each history."""
+        histories = Histories.of(
+            history, renewals, interval_seconds.to_numpy(), gap_seconds.to_numpy()
+        )
+        group = group_of(asset_type, self.asset_types)
+        windows = Windows.at(histories, histories.newest, group, self.usual_change[group])
+        method, tci = self.forecast(windows)
+        low, high = self.interval(windows, method, tci)
+        count = len(self.horizons)
+        columns = {
+            "horizon_hours": np.tile(self.horizons, len(tci)),
+            # Rounded, since the last bits of a sum depend on which rows share the call.
+            **{k: v.ravel().round(6) for k, v in {"tci": tci, "low": low, "high": high}.items()},
+            "method": pa.array(METHODS).take(np.repeat(method, count)),
+        }
+        rows = pa.StructArray.from_arrays(list(columns.values()), list(columns))
+        return pa.ListArray.from_arrays(np.arange(0, len(rows) + 1, count, np.int32), rows)
+
+    def forecast(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
+        """The method that serves each window, and its forecasts."""
+        method = self.served[windows.group]
+        if not self.is_forced:
+            method = np.where(windows.is_known[:, -MIN_STEPS], method, PERSISTENCE)
+            method = self._by_record(windows, method)
+        return method, self.by(method, windows)
+
+    def by(self, method: np.ndarray | int, windows: Windows) -> np.ndarray:
+        """The forecasts of the given method, or of a given method for each window."""
+        method = np.broadcast_to(method, len(windows.now))
+        tci = np.empty((len(method), len(self.horizons)))
+        for one in np.unique(method):
+            tci[method == one] = self._by_one(one, windows[method == one])
+        return np.minimum(tci, 1)
+
+    def interval(
+        self, windows: Windows, method: np.ndarray, tci: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        band = self.bands[windows.group, method] * windows.change[:, None, None]
+        return tci + band[..., 0], np.minimum(tci + band[..., 1], 1)
+
+    def _by_one(self, method: int, windows: Windows) -> np.ndarray:
+        if method == PERSISTENCE:
+            return methods.persistence(windows, self.horizons)
+        if method == DRIFT:
+            return methods.drift(windows, self.horizons)
+        if method == PAPER:
+            return methods.paper(self.weights, windows)
+        move = methods.ridge_move(windows, self.ridge)
+        if method == LSTM:
+            move += methods.lstm_correction(self.weights, *methods.lstm_inputs(windows, move))
+        return windows.now[:, None] + move * windows.change[:, None]
+
+    def _by_record(self, windows: Windows, method: np.ndarray) -> np.ndarray:
+        """Hand over to a baseline where the method has just been wrong and the baseline right.
+
+        A model that learned on healthy data expects every dip to recover. Once a real fault
+        begins, it would go on promising that.
+        """
+        lead = round(self.horizons[0])
+        if not 1 <= lead <= 48:
+            return method
+        squares = np.zeros((3, len(method)))
+        for ago in range(_RECORD_HOURS):
+            before, actual = windows.earlier(lead + ago), windows.steps[:, -1 - ago]
+            for row, rival in enumerate((method, PERSISTENCE, DRIFT)):
+                squares[row] += (self.by(rival, before)[:, 0] - actual) ** 2
+        own, level, sloped = np.sqrt(squares / _RECORD_HOURS)
+        is_lost = (own > 2 * np.minimum(level, sloped)) & (own > windows.change)
+        return np.where(is_lost, np.where(sloped < 0.7 * level, DRIFT, PERSISTENCE), method)
+
+    def to_payload(self) -> Payload:
+        arrays = {name: value for name, value in vars(self).items() if type(value) is np.ndarray}
+        meta = {"asset_types": self.asset_types, "is_forced": self.is_forced}
+        return Payload(meta, arrays, {"network": Payload(arrays=self.weights)})
+
+    @classmethod
+    def from_payload(cls, payload: Payload) -> Self:
+        return cls(**payload.arrays, **payload.meta, weights=payload.parts["network"].arrays)
+
+
+def group_of(asset_type: pa.Array, known: list[str]) -> np.ndarray:
+    """Each type's position in `known`, or one past the last."""
+    return pc.index_in(asset_type, pa.array(known, pa.string())).fill_null(len(known)).to_numpy()

@@ -1,0 +1,107 @@
+"""Fitting every method, choosing one per asset type, and sizing the intervals."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from udfs.forecast import methods
+from udfs.forecast.examples import Examples
+from udfs.forecast.methods import DRIFT, LSTM, METHODS, PAPER, PERSISTENCE, RIDGE
+from udfs.forecast.model import Forecaster
+
+MIN_TO_LEARN, MIN_TO_CHOOSE = 300, 72
+"""With fewer windows to learn from or to judge by, a method wins by luck."""
+PENALTY = 1000
+LARGEST_MOVE = 6
+"""In units of `Windows.change`. A spike that nothing foretold must not steer the fit."""
+
+
+def rivals(wanted: str) -> list[int]:
+    """The methods that the setting calls for, simplest first."""
+    last = {"auto": [LSTM], "lstm": [LSTM], "paper": [PAPER]}.get(wanted, [])
+    return [PERSISTENCE, DRIFT, RIDGE, *last]
+
+
+def fit(
+    examples: Examples,
+    asset_types: list[str],
+    horizons: np.ndarray,
+    wanted: str,
+    seed: int,
+    usual_change: np.ndarray | None = None,
+) -> Forecaster:
+    """A forecaster that has every rival fitted, serves persistence and has no intervals yet."""
+    groups = len(asset_types) + 1
+    usual_change = examples.usual_change(groups) if usual_change is None else usual_change
+    windows = examples.in_units_of(usual_change).windows
+    moves = (examples.targets - windows.now[:, None]) / windows.change[:, None]
+    moves = np.clip(moves, -LARGEST_MOVE, LARGEST_MOVE)
+    inputs = methods.ridge_inputs(windows)
+    ridge = np.stack(
+        [_ridge(inputs[windows.group == g], moves[windows.group == g]) for g in range(groups)]
+    )
+    weights = {}
+    if rivals(wanted)[-1] in (LSTM, PAPER) and (wanted != "auto" or len(moves) >= MIN_TO_LEARN):
+        from udfs.forecast import networks
+        from udfs.networks.training import reproducible, weights_of
+
+        with reproducible(seed):
+            if wanted == "paper":
+                weights = weights_of(networks.fit_paper(windows, horizons))
+            else:
+                linear = methods.ridge_move(windows, ridge)
+                sequence, facts = methods.lstm_inputs(windows, linear)
+                weights = weights_of(networks.fit_corrector(sequence, facts, moves - linear))
+    served = np.full(groups, PERSISTENCE)
+    bands = np.zeros((groups, len(METHODS), len(horizons), 2))
+    is_forced = wanted != "auto"
+    return Forecaster(horizons, usual_change, ridge, served, bands, asset_types, is_forced, weights)
+
+
+def forecasts_by_method(
+    model: Forecaster, held_back: Examples, wanted: str
+) -> dict[int, np.ndarray]:
+    fitted = [method for method in rivals(wanted) if method < LSTM or model.weights]
+    return {method: model.by(method, held_back.windows) for method in fitted}
+
+
+def choose(
+    model: Forecaster,
+    learned: Examples,
+    held_back: Examples,
+    forecasts: dict[int, np.ndarray],
+    wanted: str,
+) -> Forecaster:
+    """Serve each type the method with the least squared error on its held-back windows."""
+    if model.is_forced:
+        return replace(model, served=np.full_like(model.served, METHODS.index(wanted)))
+    served = model.served.copy()
+    for group in range(len(model.asset_types)):
+        rows = held_back.windows.group == group
+        if rows.sum() >= MIN_TO_CHOOSE:
+            has_learned = (learned.windows.group == group).sum() >= MIN_TO_LEARN
+            errors = {
+                method: np.mean((tci - held_back.targets)[rows] ** 2)
+                for method, tci in forecasts.items()
+                if has_learned or method < RIDGE
+            }
+            served[group] = min(errors, key=errors.__getitem__)
+    return replace(model, served=served)
+
+
+def calibrate(
+    model: Forecaster, held_back: Examples, forecasts: dict[int, np.ndarray], rows: np.ndarray
+) -> Forecaster:
+    """Size each interval to leave a tenth of the errors of `rows` on either side."""
+    bands, windows = model.bands.copy(), held_back.windows
+    for method, tci in forecasts.items():
+        errors = (held_back.targets - tci) / windows.change[:, None]
+        for group in range(len(bands)):
+            own = rows & (windows.group == group)
+            ends = np.quantile(errors[own if own.sum() >= MIN_TO_CHOOSE else rows], (0.1, 0.9), 0)
+            bands[group, method] = np.column_stack([ends[0].clip(max=0), ends[1].clip(min=0)])
+    return replace(model, bands=bands)
+
+
+def _ridge(inputs: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    return np.linalg.solve(inputs.T @ inputs + PENALTY * np.eye(inputs.shape[1]), inputs.T @ moves)

@@ -1,0 +1,1 @@
+"""Training the forecaster of the index."""

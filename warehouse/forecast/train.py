@@ -1,0 +1,108 @@
+"""Training the forecaster: a backtest on the last quarter, then a fit on everything."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from udfs.forecast import training
+from udfs.forecast.examples import Examples
+from udfs.forecast.histories import HOUR
+from udfs.forecast.methods import METHODS, PERSISTENCE
+from udfs.forecast.model import Forecaster
+from warehouse.build import Build
+from warehouse.errors import NotEnoughData
+from warehouse.forecast import backtest
+from warehouse.forecast.assets import stage_teachers
+from warehouse.index.backtest import health_learned_before
+from warehouse.models.trained import Incumbent, Trained
+
+MAX_ROWS = 1_000_000
+MIN_WINDOWS = 12
+"""Fewer errors than this say nothing of an interval."""
+
+
+def train(build: Build, incumbent: Incumbent | None) -> Trained:
+    settings, seed = build.settings.condition, build.settings.seed
+    horizons, wanted = np.unique(np.array(settings.horizons_hours, float)), settings.forecaster
+    if not stage_teachers(build):
+        raise NotEnoughData("needs readings")
+    types = [name for (name,) in build.query("SELECT DISTINCT asset_type FROM teachers ORDER BY 1")]
+    examples = _examples(build, "FROM asset_health", types, horizons)
+    if examples is None or len(examples) < MIN_WINDOWS:
+        raise NotEnoughData(
+            f"needs an index that runs for {horizons[-1]:g} h and {MIN_WINDOWS} intervals more "
+            "without a gap or repair"
+        )
+
+    cut = float(np.quantile(examples.windows.epoch, 0.75))
+    _, health = health_learned_before(build, datetime.fromtimestamp(cut, UTC))
+    tested = _examples(build, build.to_sql(health), types, horizons)
+    if not tested:
+        return _without_backtest(examples, types, horizons)
+    is_unseen = backtest.unseen(tested)
+    learned = tested[(tested.windows.epoch + horizons[-1] * HOUR <= cut) & ~is_unseen]
+    is_late = tested.windows.epoch >= cut
+    if len(learned) < training.MIN_TO_CHOOSE or is_late.sum() < MIN_WINDOWS:
+        return _without_backtest(examples, types, horizons)
+    trial = training.fit(learned, types, horizons, wanted, seed)
+    held_back = tested[is_late].in_units_of(trial.usual_change)
+    forecasts = training.forecasts_by_method(trial, held_back, wanted)
+    trial = training.choose(trial, learned, held_back, forecasts, wanted)
+    result = backtest.Backtest.run(trial, held_back, forecasts, is_unseen[is_late])
+
+    model = training.calibrate(trial, held_back, forecasts, np.full(len(held_back), True))
+    if wanted != "paper":  # which keeps what it learned from the first three quarters
+        refit = METHODS[model.served.max()]
+        final = training.fit(examples, types, horizons, refit, seed, model.usual_change)
+        model = replace(model, ridge=final.ridge, weights=final.weights)
+    return _trained(model, examples, result, incumbent)
+
+
+def _examples(build: Build, health: str, types: list[str], horizons: np.ndarray) -> Examples | None:
+    """From the newest `MAX_ROWS` of the teachers' index."""
+    assets = build.fetch(
+        f"""WITH histories AS (
+                SELECT asset_id, list({{'epoch': epoch(ts), 'tci': tci}}) AS history
+                FROM ({health}) JOIN teachers USING (asset_id)
+                WHERE tci IS NOT NULL AND ts <= last_ts AND epoch(ts) > epoch(last_ts)
+                    - interval_seconds * {MAX_ROWS} / (SELECT count(*) FROM teachers)
+                GROUP BY asset_id
+            )
+            SELECT asset_type, interval_seconds, gap_seconds, renewals, history
+            FROM histories JOIN teachers USING (asset_id) ORDER BY asset_id"""
+    )
+    return Examples.draw(assets, types, horizons, build.settings.seed) if len(assets) else None
+
+
+def _without_backtest(examples: Examples, types: list[str], horizons: np.ndarray) -> Trained:
+    """Persistence and drift learn nothing, so every window may size their intervals."""
+    model = training.fit(examples, types, horizons, "persistence", 0)
+    model = replace(model, is_forced=False)
+    examples = examples.in_units_of(model.usual_change)
+    forecasts = training.forecasts_by_method(model, examples, "persistence")
+    model = training.calibrate(model, examples, forecasts, np.full(len(examples), True))
+    note = (
+        f"Only {len(examples)} windows, too few to learn from or to test the interval. "
+        "Build with --retrain once there are a few weeks of readings."
+    )
+    return Trained(model.to_payload(), METHODS[PERSISTENCE], _start(examples), note=note)
+
+
+def _trained(
+    model: Forecaster, examples: Examples, result: backtest.Backtest, incumbent: Incumbent | None
+) -> Trained:
+    methods = {name: METHODS[m] for name, m in zip(model.asset_types, model.served, strict=False)}
+    return Trained(
+        model.to_payload(),
+        " and ".join(name for name in reversed(METHODS) if name in methods.values()),
+        _start(examples),
+        result.metrics(),
+        {"method_by_asset_type": methods, "windows": len(examples)},
+        result.note(),
+        incumbent and result.duel(incumbent),
+    )
+
+
+def _start(examples: Examples) -> datetime:
+    return datetime.fromtimestamp(examples.windows.epoch.min(), UTC)
