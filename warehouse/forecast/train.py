@@ -26,13 +26,13 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
     settings, seed = build.settings.condition, build.settings.seed
     horizons, wanted = np.unique(np.array(settings.horizons_hours, float)), settings.forecaster
     if not stage_teachers(build):
-        raise NotEnoughData("needs readings")
+        raise NotEnoughData("Needs `readings`.")
     types = [name for (name,) in build.query("SELECT DISTINCT asset_type FROM teachers ORDER BY 1")]
     examples = _examples(build, "FROM asset_health", types, horizons)
     if examples is None or len(examples) < MIN_WINDOWS:
         raise NotEnoughData(
-            f"needs an index that runs for {horizons[-1]:g} h and {MIN_WINDOWS} intervals more "
-            "without a gap or repair"
+            f"Needs an index that runs for {horizons[-1]:g} h and {MIN_WINDOWS} intervals more "
+            "without a gap or repair."
         )
 
     cut = float(np.quantile(examples.windows.epoch, 0.75))

@@ -46,7 +46,7 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
             )
     if not models:
         raise NotEnoughData(
-            f"needs {MIN_FAILURES} defects on assets of one type, with readings up to each"
+            f"Needs {MIN_FAILURES} defects on assets of one type, with readings up to each."
         )
     # A type that the incumbent cannot serve at all outweighs a narrow loss on another.
     is_fair = bool(duels) and models.keys() <= rival.keys()

@@ -15,7 +15,7 @@ MAX_TAGS, MAX_ROWS = 200, 1_000_000
 
 def train(build: Build) -> Trained:
     if not stage_teachers(build):
-        raise NotEnoughData("needs readings")
+        raise NotEnoughData("Needs `readings`.")
     tags = build.fetch(
         f"""WITH chosen AS (
                 SELECT asset_id, tag, last_ts, greatest(interval_seconds, 3600) AS interval_seconds
