@@ -124,7 +124,7 @@ SELECT
         ELSE coalesce(limit_tag, peak.tag, lowest.tag, worst_tag)
     END AS tag,
     signals,
-    coalesce(warned_at <= (
+    NOT is_open AND coalesce(warned_at <= (
         SELECT max(data_end) FROM internal.defect_scorers
         WHERE model_version = serving_version('defect_probability')
     ), false) AS is_hindsight

@@ -5,6 +5,7 @@ from warehouse.build import Build
 from warehouse.defects import store
 from warehouse.errors import NotEnoughData
 from warehouse.models.trained import Incumbent, Trained
+from warehouse.settings.index import IndexSettings
 
 _SETTINGS = (
     "lead_hours",
@@ -17,9 +18,10 @@ _SETTINGS = (
 
 @model(
     "condition",
-    ["condition_features", "asset_health", "asset_intervals", "tag_limits", "assets", "defects"],
-    settings=[f"condition.{name}" for name in (*_SETTINGS, "tolerance")],
+    ["condition_features", "asset_health", "tag_limits", "tags", "assets", "defects"],
+    settings=[f"condition.{name}" for name in (*_SETTINGS, *IndexSettings.model_fields)],
     writes=["internal.defect_scorers", "internal.defect_trials"],
+    renew_on=["tags"],  # other limits give other indexes than those that it learned from
 )
 def defect_probability_model(build: Build, incumbent: Incumbent | None) -> Trained:
     """For each kind of asset and defect type, a weighted vote, or the baseline it did not beat."""

@@ -1,24 +1,9 @@
-WITH scored AS (
-    SELECT
-        vectors.asset_id,
-        vectors.ts,
-        unnest(
-            score_defects(serving_version('defect_probability'), kinds.kind, vectors.features)
-        ) AS score
-    FROM internal.condition_vectors AS vectors
-    JOIN internal.defect_kinds AS kinds USING (asset_id)
-    WHERE vectors.ts <= build_as_of()
-)
 SELECT
     asset_id,
     ts,
-    score.defect_type,
-    score.probability,
-    score.is_warning,
-    score.threshold,
-    score.lead_hours,
-    score.tag,
-    score.top_tags,
-    score.algorithm,
+    -- One row per defect type, with the columns from `defect_type` to `algorithm`.
+    unnest(score_defects(serving_version('defect_probability'), kind, features), recursive := true),
     serving_version('defect_probability') AS model_version
-FROM scored
+FROM internal.condition_vectors
+JOIN internal.defect_kinds USING (asset_id)
+WHERE ts <= build_as_of()

@@ -59,8 +59,8 @@ def judge(examples: Examples, is_warning: np.ndarray, quiet: float) -> Outcome:
 def choose_threshold(examples: Examples, probability: np.ndarray, policy: Policy) -> float | None:
     """The fewest misses, late warnings and false ones, within the allowance of false ones.
 
-    Of equally good thresholds it is the middle one, which leaves a margin on both sides. None
-    means that no threshold does better than never warning.
+    Of equally good thresholds it is a low one, but not the lowest: a margin on both sides, wider
+    on the side of the costlier error. None means that none does better than never warning.
     """
     # Below twice the usual rate, a warning tells nobody anything.
     lowest = min(2 * examples.rate, (1 + examples.rate) / 2)
@@ -80,4 +80,4 @@ def choose_threshold(examples: Examples, probability: np.ndarray, policy: Policy
     if costs.min() >= MISS_COST * weights.sum():
         return None
     best = thresholds[costs == costs.min()]
-    return float(best[(len(best) - 1) // 2])
+    return float(best[len(best) // 4])

@@ -62,7 +62,7 @@ WARNINGS = Table(
         Column("target", "VARCHAR", "`limit` or `defect`, whichever is expected first."),
         Column("tag", "VARCHAR", "The tag to look at."),
         Column("signals", "VARCHAR", "What raised it: `probability`, `index`, `time remaining`."),
-        Column("is_hindsight", "BOOLEAN", "The model that warned learned from its start."),
+        Column("is_hindsight", "BOOLEAN", "It is closed, and the model learned from it."),
     ),
     key=("asset_id", "started_at"),
 )
