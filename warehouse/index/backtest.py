@@ -1,24 +1,30 @@
 """The index as it would be had nothing been learned after a given time, for honest backtests."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 import ibis.expr.types as ir
 
 from warehouse.build import Build
 from warehouse.index import baselines, limits, tci, updating
-from warehouse.storage.scope import EVERYTHING
+from warehouse.storage.scope import Scope
 
 
-def health_learned_before(build: Build, cutoff: datetime) -> tuple[ir.Table, ir.Table]:
-    """`tag_health` and `asset_health` over the whole period, good until the next call."""
-    if not build.value("SELECT count(*) FROM tag_limits WHERE learned_until > ?", [cutoff]):
-        return build.table("tag_health"), build.table("asset_health")
-    earlier = baselines.learned_before(build, cutoff)
-    rules = build.stage("earlier_rules", limits.tag_rules(earlier))
+def health_learned_before(
+    build: Build, cutoff: datetime, asset_ids: Iterable[str] | None = None
+) -> tuple[ir.Table, ir.Table]:
+    """The assets' `tag_health` and `asset_health` over the whole period, until the next call."""
+    scope = Scope(None if asset_ids is None else frozenset(asset_ids))
+    later = f"SELECT count(*) FROM tag_limits WHERE learned_until > ? AND {scope.condition()}"
+    if not build.value(later, [cutoff]):
+        return scope.filter(build.table("tag_health")), scope.filter(build.table("asset_health"))
+    build.stage("earlier_baselines", baselines.learned_before(build, cutoff, scope))
+    rules = build.stage("earlier_rules", limits.tag_rules("earlier_baselines"))
+    readings = scope.filter(build.table("readings"))
     series = build.stage(
-        "earlier_series", updating.tag_series(build, build.table("readings"), earlier, EVERYTHING)
+        "earlier_series", updating.tag_series(build, readings, "earlier_baselines", scope)
     )
     assets = build.stage(
-        "earlier_health", updating.asset_health(build, series, "earlier_rules", EVERYTHING)
+        "earlier_health", updating.asset_health(build, series, "earlier_rules", scope)
     )
     return tci.tag_health(series, rules, build.settings.condition.tolerance), assets

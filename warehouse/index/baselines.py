@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from warehouse.build import Build
-from warehouse.index.learning import learn
 from warehouse.quoting import literal
 from warehouse.storage.scope import Scope
 
@@ -12,54 +11,50 @@ MIN_SMOOTHED_STEPS = 5
 
 def update_baselines(build: Build) -> None:
     as_of, retrain = literal(build.as_of), build.request.retrain
-    build.stage(
-        "known",
-        f"""FROM (FROM internal.baselines UNION ALL FROM internal.later_baselines)
-            WHERE NOT {retrain}""",
-    )
-    build.stage(
-        "kept",
-        f"""FROM known SEMI JOIN ({_wanted(build)}) USING (asset_id, tag)
+    known = f"""FROM (FROM internal.baselines UNION ALL FROM internal.later_baselines)
+                WHERE NOT {retrain}"""
+    build.query(
+        f"""CREATE OR REPLACE TEMP TABLE kept_baselines AS
+            FROM ({known}) SEMI JOIN ({_wanted(build)}) USING (asset_id, tag)
             WHERE learned_until <= {as_of}
-            QUALIFY learned_until = max(learned_until) OVER (PARTITION BY asset_id, tag)""",
+            QUALIFY learned_until = max(learned_until) OVER (PARTITION BY asset_id, tag)"""
     )
     touched = " OR ".join(
         [str(retrain), *(Scope(scope.asset_ids).condition() for scope in build.changes())]
     )
-    learned = learn(
-        build,
-        f"""SELECT wanted.*, coalesce(NOT is_provisional, false) AS is_fixed,
-                   -- New settings or context tags are applied to the same period as before.
-                   if(is_fixed, learned_until, {as_of}) AS until,
-                   is_fixed OR {retrain} AS takes_all,
-                   NOT EXISTS (FROM kept) AS is_at_once
-            FROM ({_wanted(build)}) AS wanted LEFT JOIN kept USING (asset_id, tag)
-            WHERE if(is_fixed, wanted.recipe <> kept.recipe, {touched})""",
-        build.as_of,
-    )
-    build.write("internal.baselines", _with_learned("kept", learned))
-    build.write(
-        "internal.later_baselines",
-        f"FROM known WHERE learned_until > {as_of} AND NOT is_provisional",
-    )
+    pending = f"""
+        SELECT wanted.*, coalesce(NOT is_provisional, false) AS is_fixed,
+               -- New settings or context tags are applied to the same period as before.
+               if(is_fixed, learned_until, {as_of}) AS until,
+               is_fixed OR {retrain} AS takes_all,
+               NOT EXISTS (FROM kept_baselines) AS is_at_once
+        FROM ({_wanted(build)}) AS wanted LEFT JOIN kept_baselines AS kept USING (asset_id, tag)
+        WHERE if(is_fixed, wanted.recipe <> kept.recipe, {touched})"""
+    baselines = _renewed(build, "kept_baselines", pending, build.as_of)
+    later = f"{known} AND learned_until > {as_of} AND NOT is_provisional"
+    build.write("internal.later_baselines", later)
+    build.write("internal.baselines", baselines)
 
 
-def learned_before(build: Build, cutoff: datetime) -> str:
-    """The name of a table of the baselines, with those that saw later data learned anew."""
-    learned = learn(
-        build,
-        f"""SELECT wanted.*, {literal(cutoff)} AS until, false AS is_fixed, false AS takes_all,
-                   true AS is_at_once
-            FROM ({_wanted(build)}) AS wanted JOIN internal.baselines USING (asset_id, tag)
-            WHERE learned_until > {literal(cutoff)}""",
-        cutoff,
-    )
-    build.stage("earlier_baselines", _with_learned("internal.baselines", learned))
-    return "earlier_baselines"
+def learned_before(build: Build, cutoff: datetime, scope: Scope) -> str:
+    """A query of the baselines, with those of the scope that saw later data learned anew."""
+    pending = f"""
+        SELECT wanted.*, {literal(cutoff)} AS until, false AS is_fixed, false AS takes_all,
+               true AS is_at_once
+        FROM ({_wanted(build)}) AS wanted JOIN internal.baselines USING (asset_id, tag)
+        WHERE learned_until > {literal(cutoff)} AND {scope.condition()}"""
+    return _renewed(build, "internal.baselines", pending, cutoff)
 
 
-def _with_learned(kept: str, learned: str) -> str:
-    return f"FROM {kept} ANTI JOIN pending USING (asset_id, tag) UNION ALL FROM {learned}"
+def _renewed(build: Build, kept: str, pending: str, cutoff: datetime) -> str:
+    build.query(f"CREATE OR REPLACE TEMP TABLE pending_tags AS {pending}")
+    build.query(f"CREATE OR REPLACE TEMP TABLE learned_baselines AS FROM {kept} LIMIT 0")
+    if build.value("SELECT count(*) FROM pending_tags"):
+        from warehouse.index.learning import learn
+
+        learn(build, cutoff)
+    return f"""FROM {kept} ANTI JOIN pending_tags USING (asset_id, tag)
+               UNION ALL FROM learned_baselines"""
 
 
 def _wanted(build: Build) -> str:

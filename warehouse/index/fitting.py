@@ -1,6 +1,7 @@
 """The statistics of one tag's healthy history. Arrays are in time order."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -9,66 +10,31 @@ Floats = npt.NDArray[np.float64]
 
 MIN_HISTORY = 24
 """Fewer intervals than this give no limits."""
-DRIFT_SAMPLES = 10.0
-"""A history worth this many independent samples has its limits twice as wide."""
+SHORT_HISTORY = 500
+"""Of a longer history, a first fit takes the first half: a fault is likelier in the second."""
+DRIFT_SAMPLES = 15
+"""A wandering tag whose history is worth this many independent samples has limits twice as wide."""
 CONSTANT_SPAN = 0.05
 """A tag that never moved has its limits this share of its value away."""
 ROWS_PER_COEFFICIENT = 8
 _NORMAL_99, _NORMAL_90 = 2.326, 1.282
+_YEAR_SECONDS = 365 * 86400
 
 
-def kind_of(values: Floats) -> str:
-    """Whether limits can be learned: only an `analog` or a `constant` signal gets them."""
-    distinct = np.unique(values)
-    if np.isin(distinct, (0, 1)).all():
-        return "on/off" if len(distinct) == 2 else "idle"
-    if len(distinct) == 1:
-        return "constant"
-    never_falls = (np.diff(values) >= 0).all()
-    return "counter" if never_falls and len(distinct) >= max(20, len(values) / 4) else "analog"
+@dataclass(frozen=True)
+class History:
+    seconds: Floats
+    values: Floats
+    now: Floats
+    """The context: a column for each of its tags."""
+    recent: Floats
+    """The context's recent means."""
 
+    def __len__(self) -> int:
+        return len(self.values)
 
-def least_span(values: Floats) -> float:
-    """The nearest that a limit may be: one count of a quantised sensor is no fault, nor is the
-    rounding that a perfect fit leaves."""
-    counts = np.diff(np.unique(values))
-    if not len(counts):
-        return CONSTANT_SPAN * abs(values[0])
-    return max(1.5 * counts.min(), 0.01 * np.ptp(np.quantile(values, [0.1, 0.9])))
-
-
-def is_ordinary(residuals: Floats, floor: float = 0.0) -> npt.NDArray[np.bool_]:
-    """False for spikes and one-off excursions. A state that keeps returning, such as a stop, is
-    part of how the asset runs."""
-    low, middle, high = np.quantile(residuals, [0.1, 0.5, 0.9])
-    is_far = np.abs(residuals - middle) > 6 * max((high - low) / (2 * _NORMAL_90), floor)
-    lasting = is_far[1:] & is_far[:-1]
-    episodes = np.count_nonzero(lasting[1:] & ~lasting[:-1])
-    return np.ones_like(is_far) if episodes >= 3 else ~is_far
-
-
-def independent_samples(values: Floats) -> float:
-    """The count of values over their autocorrelation time: few, for a tag that drifts."""
-    spectrum = np.fft.rfft(values - values.mean(), 2 * len(values))
-    covariance = np.fft.irfft(np.abs(spectrum) ** 2)[: len(values)]
-    if covariance[0] <= 0:
-        return len(values)
-    correlated = covariance[: np.argmax(covariance <= 0)] / covariance[0]
-    return len(values) / float(2 * correlated.sum() - 1)
-
-
-def limits(levels: Floats, sigmas: float, floor: float) -> tuple[float, float]:
-    """Limits around the levels' median, each at least `floor` away from it.
-
-    Each side has its own spread, since loads and temperatures are skewed. A history that drifts
-    has shown only a part of its range, so it gets wider limits.
-    """
-    levels = levels[is_ordinary(levels, floor)]
-    low, middle, high = np.quantile(levels, [0.01, 0.5, 0.99])
-    spreads = np.maximum(np.array([middle - low, high - middle]) / _NORMAL_99, levels.std())
-    widening = 1 + (DRIFT_SAMPLES / independent_samples(levels)) ** 2
-    below, above = np.maximum(sigmas * widening * spreads, floor)
-    return float(middle - below), float(middle + above)
+    def __getitem__(self, rows: Any) -> "History":
+        return History(self.seconds[rows], self.values[rows], self.now[rows], self.recent[rows])
 
 
 @dataclass(frozen=True)
@@ -82,47 +48,125 @@ class ContextModel:
     coefficients: Floats
     """The linear, square and lagged ones, each for every context tag."""
 
-    def predict(self, now: Floats, recent: Floats) -> Floats:
-        design = _design(now, recent, self.center, self.lowest, self.highest)
-        return self.intercept + design @ self.coefficients
+
+def kind_of(values: Floats) -> str:
+    """Only an `analog` or a `constant` signal gets limits."""
+    distinct = np.unique(values)
+    if np.isin(distinct, (0, 1)).all():
+        return "on/off" if len(distinct) == 2 else "idle"
+    if len(distinct) == 1:
+        return "constant"
+    never_falls = (np.diff(values) >= 0).all()
+    return "counter" if never_falls and len(distinct) >= max(20, len(values) / 4) else "analog"
 
 
-def fit_context(values: Floats, now: Floats, recent: Floats) -> ContextModel | None:
+def healthy_start(history: History, sigmas: float) -> History:
+    """What to learn from when nobody has vouched for the whole history."""
+    start = history[: max(SHORT_HISTORY, len(history) // 2)]
+    half = len(start) // 2
+    # A machine that stood still at first says nothing of how it runs.
+    if kind_of(start.values) == "idle":
+        return history
+    if half < MIN_HISTORY or kind_of(start.values[:half]) == "idle":
+        return start
+    left = residuals(fit_context(start[:half]), start)
+    spread = sigmas * widening(left[:half], start.seconds[:half])
+    low, high = limits(left[:half], spread, least_span(start.values[:half]))
+    ends_degraded = not low <= np.median(left[-max(5, half // 10) :]) <= high
+    return start[:half] if ends_degraded else start
+
+
+def limits(levels: Floats, sigmas: float, floor: float) -> tuple[float, float]:
+    """Limits around the levels' median, each at least `floor` away from it.
+
+    Each side has its own spread, since loads and temperatures are skewed.
+    """
+    levels = levels[_is_ordinary(levels, floor)]
+    low, middle, high = np.quantile(levels, [0.01, 0.5, 0.99])
+    spreads = np.maximum(np.array([middle - low, high - middle]) / _NORMAL_99, levels.std())
+    below, above = np.maximum(sigmas * spreads, floor)
+    return float(middle - below), float(middle + above)
+
+
+def widening(values: Floats, seconds: Floats) -> float:
+    """How much wider than its history a tag must be taken to range.
+
+    A few readings understate a spread, and a tag that wanders has shown only part of its range.
+    The longer the history, the less of the range can be missing; after a year, none is.
+    """
+    values = values[_is_ordinary(values)]
+    spectrum = np.fft.rfft(values - values.mean(), 2 * len(values))
+    covariance = np.fft.irfft(np.abs(spectrum) ** 2)[: len(values)]
+    wander = 0.0
+    if len(values) > 1 and covariance[1] > 0:
+        correlations = covariance[: np.argmax(covariance <= 0)] / covariance[0]
+        independent_samples = len(values) / (2 * correlations.sum() - 1)
+        wander = (covariance[1] / covariance[0] * DRIFT_SAMPLES / independent_samples) ** 2
+    most = max(_YEAR_SECONDS / max(np.ptp(seconds), 1), 1) ** 0.25
+    return float((1 + 8 / len(values)) * min(1 + wander, most))
+
+
+def least_span(values: Floats) -> float:
+    """The nearest that a limit may be: one count of a quantised sensor is no fault, nor is the
+    rounding that a perfect fit leaves."""
+    counts = np.diff(np.unique(values))
+    if not len(counts):
+        return CONSTANT_SPAN * abs(values[0])
+    return max(1.5 * counts.min(), 0.01 * np.ptp(np.quantile(values, [0.1, 0.9])))
+
+
+def longest_rest(values: Floats) -> int:
+    """The third longest run on one value: a habit of the tag, as against a sensor that stuck."""
+    edges = np.flatnonzero(np.diff(values, prepend=np.nan, append=np.nan))
+    runs = np.sort(np.diff(edges))
+    return int(runs[-3]) if len(runs) >= 3 else 1
+
+
+def fit_context(history: History) -> ContextModel | None:
     """The model, if it takes a fifth off the variance of blocks that it did not learn from."""
-    if not now.size or len(values) < ROWS_PER_COEFFICIENT * (3 * now.shape[1] + 1):
+    n_context = history.now.shape[1]
+    if not n_context or len(history) < ROWS_PER_COEFFICIENT * (3 * n_context + 1):
         return None
-    kept = is_ordinary(values - _ridge(values, now, recent).predict(now, recent))
-    values, now, recent = values[kept], now[kept], recent[kept]
-    errors = np.empty_like(values)
-    blocks = np.arange(len(values)) * 4 // len(values)
-    for held in (blocks == block for block in range(4)):
-        model = _ridge(values[~held], now[~held], recent[~held])
-        errors[held] = values[held] - model.predict(now[held], recent[held])
-    return _ridge(values, now, recent) if np.mean(errors**2) < 0.8 * values.var() else None
+    history = history[_is_ordinary(residuals(_ridge(history), history))]
+    blocks = np.arange(len(history)) * 4 // len(history)
+    errors = [residuals(_ridge(history[blocks != b]), history[blocks == b]) for b in range(4)]
+    helps = np.mean(np.concatenate(errors) ** 2) < 0.8 * history.values.var()
+    return _ridge(history) if helps and np.ptp(history.values) else None
 
 
-def residuals(model: ContextModel | None, values: Floats, now: Floats, recent: Floats) -> Floats:
-    return values - model.predict(now, recent) if model else values
+def residuals(model: ContextModel | None, history: History) -> Floats:
+    """What the model leaves of the values: all of them, if there is none."""
+    if model is None:
+        return history.values
+    design = _design(history, model.center, model.lowest, model.highest)
+    return history.values - model.intercept - design @ model.coefficients
 
 
-def ends_degraded(values: Floats, now: Floats, recent: Floats, sigmas: float) -> bool:
-    """Whether the history ends outside the limits that its first half would give."""
-    half = len(values) // 2
-    left = residuals(fit_context(values[:half], now[:half], recent[:half]), values, now, recent)
-    low, high = limits(left[:half], sigmas, least_span(values[:half]))
-    return not low <= np.median(left[-max(5, half // 10) :]) <= high
+def _is_ordinary(values: Floats, floor: float = 0.0) -> npt.NDArray[np.bool_]:
+    """False for spikes and one-off excursions. A state that keeps returning, such as a stop, is
+    part of how the asset runs."""
+    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
+    is_far = np.abs(values - middle) > 6 * max((high - low) / (2 * _NORMAL_90), floor)
+    lasting = is_far[1:] & is_far[:-1]
+    episodes = np.count_nonzero(lasting[1:] & ~lasting[:-1])
+    if episodes < 3:
+        return ~is_far
+    return ~is_far | np.append(lasting, False) | np.insert(lasting, 0, False)
 
 
-def _design(now: Floats, recent: Floats, center: Floats, lowest: Floats, highest: Floats) -> Floats:
-    return np.hstack([now - center, (now.clip(lowest, highest) - center) ** 2, recent - center])
+def _design(history: History, center: Floats, lowest: Floats, highest: Floats) -> Floats:
+    squares = (history.now.clip(lowest, highest) - center) ** 2
+    return np.hstack([history.now - center, squares, history.recent - center])
 
 
-def _ridge(values: Floats, now: Floats, recent: Floats) -> ContextModel:
+def _ridge(history: History) -> ContextModel:
+    values, now = history.values, history.now
     center, lowest, highest = now.mean(axis=0), now.min(axis=0), now.max(axis=0)
-    design = _design(now, recent, center, lowest, highest)
+    design = _design(history, center, lowest, highest)
     means = design.mean(axis=0)
     # A column that varies only by rounding would get a huge coefficient.
-    varies = np.ptp(design, axis=0) > 1e-9 * np.abs(np.hstack([highest, highest**2, highest]))
+    size = np.maximum(np.abs(lowest), np.abs(highest))
+    varies = np.ptp(design, axis=0) > 1e-9 * np.hstack([size, size**2, size])
     scales = np.where(varies, design.std(axis=0), np.inf)
     scaled = (design - means) / scales
     penalty = 1e-4 * len(values) * np.eye(len(scales))

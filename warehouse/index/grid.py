@@ -57,12 +57,12 @@ def hold(cells: ir.Table, steps: ir.Table) -> ir.Table:
 
 def _with_state(cells: ir.Table, signals: ir.Table) -> ir.Table:
     """A cell is frozen if it repeats the only value of the whole block of steps before its own."""
-    cells = cells.join(signals.select("signal_no", "frozen_steps", "frozen_count"), "signal_no")
+    cells = cells.join(signals.select("signal_no", "frozen_steps", "sample_steps"), "signal_no")
     cells = cells.mutate(block=_.step // _.frozen_steps)
-    blocks = cells.group_by("signal_no", "block", "frozen_count").aggregate(
+    blocks = cells.group_by("signal_no", "block", "frozen_steps", "sample_steps").aggregate(
         n=_.count(), stuck_at=_.low.min(), high=_.high.max()
     )
-    flat = blocks.filter(_.stuck_at == _.high, _.n >= _.frozen_count)
+    flat = blocks.filter(_.stuck_at == _.high, _.n * _.sample_steps >= 0.75 * _.frozen_steps)
     cells = cells.left_join(
         flat.select("signal_no", "stuck_at", block=_.block + 1), ["signal_no", "block"]
     )

@@ -11,7 +11,7 @@ from warehouse.index import grid, tci
 def update_members(build: Build) -> None:
     """List the children of every ancestor of an asset that has readings."""
     build.stage(
-        "ancestry",
+        "asset_ancestry",
         """WITH RECURSIVE links AS (
                SELECT asset_id, parent_id FROM assets WHERE parent_id <> asset_id
            ), climb AS (
@@ -26,18 +26,18 @@ def update_members(build: Build) -> None:
     )
     # Each asset of a loop is its own ancestor, but a climb stops at the first that it meets again.
     build.stage(
-        "looped",
+        "looped_assets",
         """SELECT DISTINCT unnest(below[list_position(below, asset_id):]) AS asset_id
-           FROM ancestry WHERE is_loop""",
+           FROM asset_ancestry WHERE is_loop""",
     )
-    if looped := build.query("FROM looped ORDER BY asset_id LIMIT 5"):
+    if looped := build.query("FROM looped_assets ORDER BY asset_id LIMIT 5"):
         names = ", ".join(name for (name,) in looped)
         build.note(f"parent_id runs in a circle, so nothing rolls up into: {names}.")
     build.write(
         "internal.members",
         """SELECT asset_id, coalesce(member_id, asset_id) AS member_id, min(first_ts) AS first_ts,
                   max(max(len(below))) OVER (PARTITION BY asset_id) AS height
-           FROM ancestry ANTI JOIN looped USING (asset_id)
+           FROM asset_ancestry ANTI JOIN looped_assets USING (asset_id)
            GROUP BY asset_id, member_id QUALIFY height > 0""",
     )
 
@@ -45,25 +45,25 @@ def update_members(build: Build) -> None:
 def update_intervals(build: Build) -> None:
     """A parent without readings of its own takes the middle interval of its children."""
     build.stage(
-        "intervals",
+        "known_intervals",
         """SELECT asset_id, min(interval_seconds) AS interval_seconds,
                   min(hold_steps * interval_seconds) AS hold_seconds, true AS has_readings
            FROM internal.signals GROUP BY asset_id""",
     )
     for height in range(1, tallest(build) + 1):
         build.query(
-            """INSERT INTO intervals
+            """INSERT INTO known_intervals
                SELECT members.asset_id, quantile_disc(interval_seconds, 0.5), min(hold_seconds),
                       false
-               FROM internal.members JOIN intervals ON intervals.asset_id = member_id
-               WHERE height = ? AND members.asset_id NOT IN (SELECT asset_id FROM intervals)
+               FROM internal.members JOIN known_intervals AS child ON child.asset_id = member_id
+               WHERE height = ? AND members.asset_id NOT IN (SELECT asset_id FROM known_intervals)
                GROUP BY members.asset_id""",
             [height],
         )
     stale = build.settings.condition.stale_hours * 3600
     build.write(
         "asset_intervals",
-        f"SELECT *, greatest(hold_seconds, {stale}) AS stale_seconds FROM intervals",
+        f"SELECT *, greatest(hold_seconds, {stale}) AS stale_seconds FROM known_intervals",
     )
 
 

@@ -103,12 +103,11 @@ def signals(interval_seconds: int | None, max_hold_hours: float) -> str:
                         WHEN change_rate >= 0.15 THEN 288 END AS resting_samples
             FROM gaps LEFT JOIN intervals USING (asset_id)
         )
-        SELECT asset_id, tag, first_ts, interval_seconds, is_on_change,
+        SELECT asset_id, tag, first_ts, interval_seconds, is_on_change, sample_steps,
                floor(CASE WHEN is_on_change THEN greatest(longest_steps, 1)
                           ELSE greatest(1.5 * sample_steps,
                                         least({HELD_SAMPLES} * sample_steps, longest_steps))
                      END) AS hold_steps,
                CASE WHEN NOT is_on_change THEN ceil(resting_samples * sample_steps)
-               END AS frozen_steps,
-               resting_samples * 3 // 4 AS frozen_count
+               END AS frozen_steps
         FROM placed"""

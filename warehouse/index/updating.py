@@ -22,7 +22,7 @@ def update_tag_series(build: Build) -> None:
     smoothing = build.settings.condition.smoothing_seconds
     reach = f"""(2 * greatest(hold_steps, frozen_steps) + hold_steps + {levels.LAGGED_STEPS} + 1)
                 * interval_seconds + {smoothing}"""
-    reach += " FROM internal.signals"
+    reach += f" FROM ({_signals('internal.baselines')})"
     for scope, read in slices(build, "readings", "internal.tag_series", build.changes(), reach):
         rows = tag_series(build, read.filter(build.table("readings")), "internal.baselines", read)
         build.store.replace("internal.tag_series", scope, rows, is_sorted=True)
@@ -64,7 +64,8 @@ def tag_series(build: Build, readings: ir.Table, baselines: str, scope: Scope) -
     """The rows of `internal.tag_series`, in its order."""
     signals = build.stage(
         "numbered_signals",
-        f"SELECT {NUMBERS}, * FROM internal.signals WHERE {Scope(scope.asset_ids).condition()}",
+        f"""SELECT {NUMBERS}, * FROM ({_signals(baselines)})
+            WHERE {Scope(scope.asset_ids).condition()}""",
     )
     rows = with_levels(build, grid.line_up(readings, signals), "numbered_signals", baselines)
     rows = rows.join(signals.select("signal_no", "asset_id", "tag"), "signal_no")
@@ -115,7 +116,7 @@ def asset_health(build: Build, series: ir.Table, rules: str, scope: Scope) -> ir
     )
     heights = f"SELECT DISTINCT height FROM internal.members WHERE {listed} ORDER BY height"
     for (height,) in build.query(heights):
-        health = known = build.stage("rolled_up", health)
+        health = known = build.stage("rolled_up_health", health)
         members = build.stage(
             "numbered_members",
             f"""SELECT members.*, parent.interval_seconds,
@@ -132,6 +133,16 @@ def asset_health(build: Build, series: ir.Table, rules: str, scope: Scope) -> ir
             known = health.union(stored.filter(~_.asset_id.isin(sorted(scope.asset_ids))))
         health = health.anti_join(members, "asset_id").union(parents.parent_health(known, members))
     return health
+
+
+def _signals(baselines: str) -> str:
+    """A tag that rested for long while healthy, as a parked blade does, is not frozen so soon."""
+    return f"""
+        SELECT signals.* REPLACE (
+                   CASE WHEN frozen_steps IS NOT NULL
+                        THEN greatest(frozen_steps, ceil(resting_samples * sample_steps)::BIGINT)
+                   END AS frozen_steps)
+        FROM internal.signals LEFT JOIN {baselines} USING (asset_id, tag)"""
 
 
 def _alert_seconds(build: Build) -> str:

@@ -32,7 +32,7 @@ SIGNALS = Table(
         Column("interval_seconds", "BIGINT", "The asset's interval."),
         Column("hold_steps", "BIGINT", "For how many intervals a value stands."),
         Column("frozen_steps", "BIGINT", "Intervals on one value that mean it is stuck."),
-        Column("frozen_count", "BIGINT", "The readings that those intervals must hold."),
+        Column("sample_steps", "DOUBLE", "Intervals from one of its readings to the next."),
         Column("is_on_change", "BOOLEAN", "It is logged when it changes, not on a clock."),
     ),
     key=_SIGNAL,
@@ -62,6 +62,7 @@ BASELINES = Table(
         Column("kind", "VARCHAR", "`analog`, `constant`, `idle`, `on/off` or `counter`."),
         *_LIMITS,
         Column("is_smoothed", "BOOLEAN", "The limits judge a running mean."),
+        Column("resting_samples", "BIGINT", "How long a healthy tag may stay on one value."),
         Column("intercept", "DOUBLE", "The expected value before the context's terms."),
         Column("blind_scale", "DOUBLE", "The spread with context over the spread without."),
         Column(
