@@ -16,7 +16,7 @@ from sqlglot import exp
 from warehouse.build import Build
 from warehouse.quoting import literal, qualified
 
-_MACRO_HEAD = re.compile(r"(?ims)^CREATE OR REPLACE MACRO\b.*?\bAS TABLE\b")
+_MACRO_HEAD = re.compile(r"(?ims)^CREATE OR REPLACE MACRO\s+(.*?)\s*\bAS TABLE\b")
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,14 @@ class View:
         opening = takewhile(lambda line: line.startswith("--"), self.text.splitlines())
         return " ".join(line.lstrip("- ") for line in opening)
 
+    @property
+    def signature(self) -> str | None:
+        """A macro's name and parameters; None for a view."""
+        head = _MACRO_HEAD.search(self.text)
+        return head[1] if head else None
+
     def create(self, build: Build) -> None:
-        if _MACRO_HEAD.search(self.text):
+        if self.signature:
             build.define_macro(self.name, self.text)
             description = literal(self.description)
             build.query(f"COMMENT ON MACRO TABLE {qualified(self.name)} IS {description}")
