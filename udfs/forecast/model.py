@@ -13,8 +13,6 @@ from udfs.forecast.methods import DRIFT, LSTM, METHODS, PAPER, PERSISTENCE
 from udfs.forecast.windows import Windows
 from udfs.payload import Payload
 
-MIN_STEPS = 6
-"""A learned method needs this many hours since the last gap or renewal."""
 _RECORD_HOURS = 5
 
 
@@ -65,7 +63,6 @@ class Forecaster:
         """The method that serves each window, and its forecasts."""
         method = self.served[windows.group]
         if not self.is_forced:
-            method = np.where(windows.is_known[:, -MIN_STEPS], method, PERSISTENCE)
             method = self._by_record(windows, method)
         return method, self.by(method, windows)
 

@@ -24,8 +24,7 @@ class Spread:
         """Infinite if too few cases were seen to end."""
         return float(np.append(self.values, np.inf)[np.searchsorted(self.shares, share)])
 
-    def share_between(self, low: float, high: float) -> float:
-        """Cases that never ended lie below an infinite `high`."""
-        shares = np.append(0, self.shares)
-        upper = 1 if np.isinf(high) else shares[np.searchsorted(self.values, high, "right")]
-        return float(upper - shares[np.searchsorted(self.values, low)])
+    def share_below(self, values: np.ndarray) -> np.ndarray:
+        """Cases that were never seen to end lie below infinity only."""
+        shares = np.append(0, self.shares)[np.searchsorted(self.values, values)]
+        return np.where(np.isinf(values), 1, shares)

@@ -5,8 +5,9 @@ import torch
 from torch import nn
 
 from udfs.networks.training import reproducible, weights_of
+from udfs.remaining.trials import Rows
 
-UNITS, BATCH, UPDATES, RATE, PENALTY = 32, 128, 500, 0.01, 0.03
+UNITS, BATCH, UPDATES, RATE, PENALTY = 32, 128, 500, 0.01, 0.01
 
 
 class Committee(nn.Module):
@@ -28,38 +29,38 @@ class Committee(nn.Module):
 
 
 def fit_committee(
-    inputs: np.ndarray,
-    hours: np.ndarray,
-    is_defect: np.ndarray,
-    weight: np.ndarray,
-    watched: np.ndarray,
-    max_hours: float,
-    seed: int,
+    rows: Rows, watched: np.ndarray, failures: int, max_hours: float, seed: int
 ) -> dict[str, np.ndarray]:
     """Maximise the log-logistic likelihood, in which a row with no defect says "at least".
 
     `watched` is members × rows: for how many hours a member may know what followed a row. It does
     not learn from a row with none.
     """
-    x, t, w, seen = (torch.tensor(a, dtype=torch.float32) for a in (inputs, hours, weight, watched))
-    has_ended = torch.tensor(is_defect)
+    columns = rows.inputs, rows.hours, rows.weight, watched
+    x, t, w, seen = (torch.tensor(column, dtype=torch.float32) for column in columns)
+    has_ended = torch.tensor(rows.is_defect)
     with reproducible(seed):
-        centre = float(np.log(np.average(hours.clip(max=max_hours), weights=weight)))
+        centre = float(np.log(np.average(rows.hours.clip(max=max_hours), weights=rows.weight)))
         committee = Committee(len(seen), x.shape[1], centre)
         optimiser = torch.optim.Adam(committee.parameters(), RATE, fused=True)
         draws = torch.multinomial((seen > 0) * w.sqrt(), UPDATES * BATCH, replacement=True)
-        for update, rows in enumerate(draws.split(BATCH, dim=1)):
+        for update, batch in enumerate(draws.split(BATCH, dim=1)):
             # Looking away at a random time leaves the likelihood true, and keeps the far future,
             # which the tags cannot foretell, from drowning the near one.
-            until = torch.minimum(seen.gather(1, rows), max_hours * torch.rand(rows.shape) ** 2 + 1)
-            is_seen = has_ended[rows] & (t[rows] <= until)
-            mean, log_spread = committee(x[rows]).unbind(dim=2)
-            z = (torch.minimum(t[rows], until).log() - mean) / log_spread.exp()
+            until = torch.minimum(
+                seen.gather(1, batch), max_hours * torch.rand(batch.shape) ** 2 + 1
+            )
+            is_seen = has_ended[batch] & (t[batch] <= until)
+            mean, log_spread = committee(x[batch]).unbind(dim=2)
+            z = (torch.minimum(t[batch], until).log() - mean) / log_spread.exp()
             losses = (1 + is_seen) * nn.functional.softplus(z) - is_seen * (z - log_spread)
-            shares = w[rows].sqrt()
+            shares = w[batch].sqrt()
             loss = (losses * shares / shares.sum(dim=1, keepdim=True)).sum()
+            # With few failures, any slow signal can tell their dates by heart. So each input must
+            # earn its place, the more the fewer there are.
+            sizes = committee.first.norm(dim=2)
             optimiser.zero_grad()
-            (loss + PENALTY * committee.first.square().sum()).backward()
+            (loss + (sizes / failures + PENALTY * sizes**2).sum()).backward()
             _clip_each(committee)
             optimiser.param_groups[0]["lr"] = RATE * (1 - update / UPDATES)
             optimiser.step()

@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from udfs.remaining import training
 from udfs.remaining.defect import DefectClock, inputs_of
-from udfs.remaining.training import FOLDS, Candidate, Rows, Trial
+from udfs.remaining.training import FOLDS, Candidate
+from udfs.remaining.trials import Rows, Trial
 from warehouse.build import Build
 from warehouse.errors import NotEnoughData
 from warehouse.models.trained import Duel, Incumbent, Metric, Trained
@@ -29,7 +30,9 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         tags = lives.common_tags(build)
         table = lives.fetch_lives(build, tags, by_asset)
         rows, cut = _rows(table, tags), _cut([at for _, at in failures], since)
-        learned, baseline = (training.fit(rows, t, cut, max_hours, seed) for t in (tags, []))
+        learned, baseline = (
+            training.fit(rows, t, len(failures), cut, max_hours, seed) for t in (tags, [])
+        )
         served = learned if learned.loss < baseline.loss else baseline
 
         models[name] = served.model

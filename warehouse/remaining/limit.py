@@ -62,7 +62,8 @@ def _metrics(cases: Cases, max_hours: float) -> list[Metric]:
     is_late = is_said & (cases.epoch >= cut)
     for name in np.unique(cases.asset_type[is_late & is_known]):
         rows = is_late & (cases.asset_type == name)
-        share, n = cases.ratios(rows).share_between(*earlier.factors_of(name)), int(rows.sum())
+        below, not_above = cases.ratios(rows).share_below(np.array(earlier.factors_of(name)))
+        share, n = not_above - below, int(rows.sum())
         subject = f"limit, {name}" if name else "limit"
         metrics.append(Metric("coverage", share, "nominal", 0.8, subject=subject, n=n))
     return metrics

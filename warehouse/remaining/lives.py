@@ -54,7 +54,8 @@ def stage_lives(build: Build, asset_type: str) -> list[tuple[str, float]]:
                 ASOF LEFT JOIN (FROM repairs WHERE ts <= build_as_of()) AS repair
                     ON hours.asset_id = repair.asset_id AND hours.ts < repair.ts
             ), ended AS (
-                SELECT asset_id, ts, assets, is_defect, if(is_defect, defect_at, lost_at) AS ends_at,
+                SELECT asset_id, ts, assets, is_defect,
+                    if(is_defect, defect_at, lost_at) AS ends_at,
                     (epoch(ends_at) - epoch(ts)) / 3600 AS hours,
                     is_defect AND hours <= {build.settings.condition.max_hours} AS is_near
                 FROM followed WHERE ends_at > ts
