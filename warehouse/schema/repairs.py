@@ -96,13 +96,17 @@ TABLES = (
     Table(
         "internal.repair_answers",
         "One row per case and action that a manager has ruled on: the last word on each.",
-        (*_ANSWER, Column("verdict", "VARCHAR", "`accept`, `reject`, or `correct` if given.")),
+        (
+            *_ANSWER,
+            Column("verdict", "VARCHAR", "`accept`, `reject`, or `correct` if given as right."),
+            Column("given_at", "TIMESTAMPTZ", "As in `feedback`."),
+        ),
         key=("asset_id", "as_of", "action"),
     ),
     Table(
         "internal.repair_lessons",
         "One row per case and action that a manager called right, once there is a correction.",
-        _ANSWER,
+        (*_ANSWER, Column("given_at", "TIMESTAMPTZ", "As in `feedback`.")),
         key=("asset_id", "as_of", "action"),
     ),
     Table(

@@ -1,0 +1,1 @@
+"""From work orders to action labels, and from alarms and actions to a trained recommender."""
