@@ -7,7 +7,7 @@ from scipy import sparse
 
 from udfs.repairs.windows import Windows
 
-SPANS_HOURS = np.array([1, 6, 24, 72, 168, np.inf])
+SPANS_HOURS = np.array([1, 4, 10, 24, 72, 168, np.inf])
 RETURNS_HOURS = np.array([6, 24])
 PER_ALARM = len(SPANS_HOURS) + len(RETURNS_HOURS) + 1
 

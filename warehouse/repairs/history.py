@@ -9,7 +9,7 @@ from udfs.repairs.cases import Cases
 from udfs.repairs.windows import Windows
 from warehouse.build import Build
 
-MAX_RANDOM_TIMES = 8000
+MAX_RANDOM_TIMES = 12_000
 MAX_LESSONS = 2000
 _DAY = 86_400
 

@@ -133,7 +133,7 @@ def _parameters(model: Recommender) -> dict[str, object]:
         "actions": len(model.actions),
         "alarms": len(model.vocabulary),
         "visits": len(model.precedents.at),
-        "horizon_hours": model.horizon_hours,
+        "horizon_days": model.horizon_hours / 24,
         "threshold": model.threshold,
     }
 
