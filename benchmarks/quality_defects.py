@@ -104,6 +104,7 @@ def edp_rows() -> list[dict[str, object]]:
                 if name != ALERT:
                     signals = signals.filter(defect_type=defect_type)
                 row[name] = describe(signals, asset_id, ts)
+            row["lowest daily index"] = lowest_index(folder, asset_id, ts)
         table.append(row)
     return table
 
@@ -117,6 +118,19 @@ def describe(signals: pl.DataFrame, asset_id: str, failure: datetime) -> str:
     hours = (failure - on["ts"].min()) / timedelta(hours=1)
     tag = on["tag"].mode().sort()[0]
     return f"from {hours:.0f} h, on {own['is_on'].mean():.0%} ({control}), {tag}"
+
+
+def lowest_index(folder: str, asset_id: str, failure: datetime) -> str:
+    """The lowest 24-hour mean of any tag's index in the week, beside the other turbines' lowest."""
+    rows = query(
+        folder,
+        f"""SELECT asset_id, min(tci_24h) AS tci, arg_min(tag, tci_24h) AS tag
+            FROM condition_features WHERE tag IS NOT NULL AND ts > '{failure - WEEK}'
+            GROUP BY asset_id""",
+    )
+    [(_, tci, tag)] = rows.filter(asset_id=asset_id).rows()
+    others = rows.filter(pl.col("asset_id") != asset_id)["tci"]
+    return f"{tci:.2f} (others {others.min():.2f} to {others.max():.2f}), {tag}"
 
 
 def replay(
@@ -138,7 +152,7 @@ def replay(
     build("auto", trained_at, "asset_health")
     for name in names:
         build(CONFIGURATIONS[name], trained_at, "defect_probability_model")
-    build("auto", until, "asset_health")
+    build("auto", until, "condition_features")
     alerts = "SELECT asset_id, ts, is_alert AS is_on, worst_tag AS tag FROM asset_health"
     signals = {ALERT: query(folder, f"{alerts} WHERE {period}")}
     for name in names:

@@ -3,6 +3,7 @@ WITH first_readings AS (
     FROM asset_health SEMI JOIN tag_limits USING (asset_id)
     GROUP BY asset_id
 ),
+
 past AS (
     SELECT
         asset_id,
@@ -15,6 +16,7 @@ past AS (
     JOIN first_readings USING (asset_id)
     WHERE ts <= build_as_of()
 ),
+
 modelled AS (
     SELECT
         past.*,
@@ -26,6 +28,7 @@ modelled AS (
         ON scorers.model_version = serving_version('defect_probability')
         AND scorers.kind = kinds.kind AND scorers.defect_type = past.defect_type
 ),
+
 scores_since_training AS (
     -- The serving model never saw these defects, so its own scores test it. As in training, a
     -- warning is credited with at most five lead times.
@@ -47,6 +50,7 @@ scores_since_training AS (
         AND scores.ts > greatest(data_end, previous_end) AND scores.ts < modelled.ts
         AND epoch(scores.ts) >= epoch(modelled.ts) - 5 * 3600 * modelled.lead_hours
 ),
+
 episode_starts AS (
     SELECT
         *,
@@ -55,6 +59,7 @@ episode_starts AS (
         ) OVER (PARTITION BY asset_id, ts, defect_type ORDER BY scored_at) AS began
     FROM scores_since_training
 ),
+
 trials AS (
     SELECT
         asset_id,
@@ -77,6 +82,7 @@ trials AS (
     FROM internal.defect_trials
     WHERE model_version = serving_version('defect_probability')
 )
+
 SELECT
     modelled.asset_id,
     modelled.ts,

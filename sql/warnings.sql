@@ -5,6 +5,7 @@ WITH remaining AS (
     WHERE NOT is_stale AND hours IS NOT NULL AND NOT (target = 'defect' AND hours = 0)
     QUALIFY row_number() OVER (PARTITION BY asset_id ORDER BY hours, target) = 1
 ),
+
 signals AS (
     SELECT asset_id, ts, 'probability' AS signal, tag, defect_type, probability
     FROM defect_probability
@@ -22,6 +23,7 @@ signals AS (
     FROM remaining
     WHERE hours > 0 AND hours <= setting('condition.watch_hours')::DOUBLE
 ),
+
 marked AS (
     SELECT
         signals.*,
@@ -31,10 +33,12 @@ marked AS (
     JOIN asset_intervals USING (asset_id)
     WHERE has_readings
 ),
+
 numbered AS (
     SELECT *, count(*) FILTER (pause > quiet) OVER (PARTITION BY asset_id ORDER BY ts) AS episode
     FROM marked
 ),
+
 episodes AS (
     SELECT
         asset_id,
@@ -50,6 +54,7 @@ episodes AS (
     FROM numbered
     GROUP BY asset_id, episode
 ),
+
 newest_scores AS (
     SELECT
         asset_id,
@@ -64,9 +69,11 @@ newest_scores AS (
     WHERE ts <= build_as_of()
     GROUP BY asset_id
 ),
+
 last_defects AS (
     SELECT asset_id, max(ts) AS ts FROM defects WHERE ts <= build_as_of() GROUP BY asset_id
 ),
+
 placed AS (
     SELECT
         episodes.*,
@@ -87,6 +94,7 @@ placed AS (
     LEFT JOIN newest_scores AS scores USING (asset_id)
     LEFT JOIN last_defects USING (asset_id)
 ),
+
 evidence AS (
     SELECT
         placed.*,
@@ -98,6 +106,7 @@ evidence AS (
     FROM placed
     LEFT JOIN remaining ON remaining.asset_id = placed.asset_id AND is_open
 )
+
 SELECT
     asset_id,
     started_at,

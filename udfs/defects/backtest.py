@@ -64,11 +64,12 @@ def cuts(examples: Examples) -> list[float]:
     if len(times) < 3 or examples.is_positive.all():
         return []
     earliest, found = examples.ts[~examples.is_positive].min() + 1, []
-    for time in times[np.floor(_SHARES * len(times) + 0.5).astype(int) - 1]:
+    for wanted in times[np.floor(_SHARES * len(times) + 0.5).astype(int) - 1]:
         # The whole lead time of a defect must lie between this cut and each of its neighbours.
-        if earliest <= time <= times[-1] - 2 * examples.lead:
-            found.append(float(time + examples.lead))
-            earliest = time + 2 * examples.lead
+        fitting = times[(times >= max(wanted, earliest)) & (times <= times[-1] - 2 * examples.lead)]
+        if len(fitting):
+            found.append(float(fitting[0] + examples.lead))
+            earliest = fitting[0] + 2 * examples.lead
     return found if len(found) > 1 else []
 
 

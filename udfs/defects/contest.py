@@ -50,9 +50,9 @@ def hold(
     replays = _replay(rivals, examples, examples, backtest_inputs, plan) if tested else {}
     winner = entrant
     if setting not in _FORCED and tested >= FEWEST_TESTED:
-        losses = {name: result.loss for name, result in replays.items()}
-        losses["base_rate"] *= _MARGIN
-        winner = min(losses, key=losses.__getitem__)
+        base = replays["base_rate"]
+        credible = [name for name, result in replays.items() if _is_no_luck(result, base)]
+        winner = min(["base_rate", *credible], key=lambda name: replays[name].loss)
     learner = rivals[winner]
     scorer = learner(examples, inputs, None)
     chosen = learner.chosen if isinstance(learner, TunedVote) else {}
@@ -71,6 +71,14 @@ def on_unseen_assets(
         return {}
     plan = replace(plan, strengths=plan.strengths[:1], trees=plan.trees[:1])
     return _replay(_rivals(entrant, plan, len(inputs)), taught, held, inputs, plan)
+
+
+def _is_no_luck(result: Replay, base: Replay) -> bool:
+    """A sign that shows only late in the lead time gains little log loss, but catches defects."""
+    is_caught = np.isfinite(result.outcome.warning_hours)
+    catches = is_caught.sum() >= max(FEWEST_TESTED, len(is_caught) / 2)
+    is_mostly_right = result.outcome.false_warnings < is_caught.sum()
+    return result.loss < _MARGIN * base.loss or bool(catches and is_mostly_right)
 
 
 def _rivals(entrant: str, plan: Plan, rows: int) -> dict[str, Learner]:

@@ -65,7 +65,8 @@ class TunedVote:
             threshold = choose_threshold(past, calibration(scores), plan.policy)
         self.chosen = {"C": plan.strengths[cautious], **plan.trees[bold], "bold_share": share}
 
-        lesson = Lesson.of(known, inputs, plan.seed, _POSITIVE_SHARE).screened()
+        lesson = Lesson.of(known, inputs, plan.seed, _POSITIVE_SHARE)
+        lesson = lesson.using(members.screen(known, inputs, plan.seed))
         shift = float(np.diff(logit(np.array([_POSITIVE_SHARE, known.rate]), floor=1e-9))[0])
         lines = [members.logistic(lesson, strength) for strength in plan.strengths]
         if ahead is None:

@@ -13,7 +13,10 @@ from udfs.trees.forest import Forest
 CASES_PER_DEFECT = 5
 """How many independent observations the hours before one defect are taken to be worth."""
 _MOST_POSITIVES, _MOST_NEGATIVES = 800, 3200
-_MOST_INPUTS = 48
+_FEWEST_INPUTS, _MOST_INPUTS = 4, 48
+_MOST_PERIODS, _HOURS_PER_PERIOD = 300, 24
+_STANDS_OUT = 4
+"""Standard errors. Among some hundred inputs, chance seldom reaches it."""
 
 
 def thin(examples: Examples, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -62,11 +65,29 @@ class Lesson:
         inputs, centre, scale = self.inputs[:, columns], self.centre[columns], self.scale[columns]
         return Lesson(columns, inputs, self.labels, self.weights, centre, scale, self.seed)
 
-    def screened(self) -> "Lesson":
-        """With the inputs whose mean differs most before a defect, so that width costs little."""
-        standard = standardise(self.inputs, self.centre, self.scale)
-        shift = np.abs(standard[self.labels].mean(0) - standard[~self.labels].mean(0))
-        return self.using(np.sort(np.argsort(-shift, kind="stable")[:_MOST_INPUTS]))
+
+def screen(examples: Examples, inputs: np.ndarray, seed: int) -> np.ndarray:
+    """The inputs that stand out before defects, and a few more the more defects there are.
+
+    A slow trend of pure noise fits a handful of defects well. So an input's mean over the lead
+    times is set against how much it varies between healthy periods of the same length.
+    """
+    period = np.where(examples.is_positive, -1 - examples.defect, examples.ts // examples.lead)
+    is_first = np.append(True, (np.diff(period) != 0) | (np.diff(examples.asset) != 0))
+    firsts, random = np.flatnonzero(is_first), np.random.default_rng(seed)
+    lengths = np.diff(firsts, append=len(examples))
+    means = []
+    for is_positive in (True, False):
+        group = np.flatnonzero(examples.is_positive[firsts] == is_positive)
+        chosen = random.permutation(group)[:_MOST_PERIODS]
+        spread = (np.arange(_HOURS_PER_PERIOD) + 0.5) / _HOURS_PER_PERIOD
+        places = firsts[chosen, None] + (lengths[chosen, None] * spread).astype(int)
+        means.append(np.ma.masked_invalid(inputs[examples.row[places]]).mean(1, dtype=float))
+    before, healthy = means
+    noise = np.ma.maximum(healthy.std(0), 1e-6 * (abs(healthy.mean(0)) + before.std(0)) + 1e-30)
+    z = (abs(before.mean(0) - healthy.mean(0)) * np.sqrt(before.count(0)) / noise).filled(0)
+    count = min(_MOST_INPUTS, max(_FEWEST_INPUTS, (z > _STANDS_OUT).sum(), len(before)))
+    return np.sort(np.argsort(-z, kind="stable")[:count])
 
 
 def logistic(lesson: Lesson, C: float) -> Logistic:

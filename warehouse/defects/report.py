@@ -20,7 +20,7 @@ _VERDICTS = {
     "won": "The vote beat the baselines on held-back defects: {}.",
     "lost": "The vote did not beat the baselines, so a baseline is served: {}.",
     "few": "Too few defects to validate a model, so a baseline is served and its probabilities "
-    "are rough: {}. It takes at least 4 of a type, and then `build --retrain`.",
+    "are rough: {}. It takes 4 of a type, spread over time, and then `build --retrain`.",
     "forced": "Served because `defect_model` asks for it, whatever the backtest says: {}.",
 }
 

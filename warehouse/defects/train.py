@@ -29,7 +29,8 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
     rematch = incumbent and Rematch(
         DefectModel.from_payload(incumbent.payload), incumbent.data_end.timestamp()
     )
-    defective = {asset_id for (asset_id,) in build.query(_DEFECTIVE)}
+    logged = build.query("SELECT DISTINCT asset_id FROM defects WHERE ts <= build_as_of()")
+    defective = {asset_id for (asset_id,) in logged}
     members = kinds.members(assets, model.kinds)
     members = {number: ids for number, ids in members.items() if defective.intersection(ids)}
     for number, asset_ids in members.items():
@@ -56,12 +57,9 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
                 rematch.play(kind, defect_type, sample, examples, plan, setting)
     if not model.models:
         raise NotEnoughData(
-            "Needs a defect with readings from the days before it, and some from healthy times."
+            "Needs a defect with readings from the hours before it, and some from healthy times."
         )
     return report.trained(model.to_payload(), rematch.duel() if rematch else None)
-
-
-_DEFECTIVE = "SELECT DISTINCT asset_id FROM defects SEMI JOIN tag_limits USING (asset_id)"
 
 
 @dataclass
