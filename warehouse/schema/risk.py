@@ -1,5 +1,7 @@
 """Defect risk from the register."""
 
+from dataclasses import replace
+
 from warehouse.schema.table import AS_OF, ASSET_ID, MODEL_VERSION, Column, Table, prediction
 
 DEFECT_RISK = Table(
@@ -26,10 +28,57 @@ INSPECTION_RANKING = Table(
         Column("priority", "DOUBLE", "probability × severity × criticality."),
         Column("probability", "DOUBLE", "As in `defect_risk`."),
         Column("severity", "DOUBLE", "The levels' weights, averaged by their probabilities."),
-        Column("criticality", "DOUBLE", "From `assets`; the fleet's median where it has none."),
+        Column("criticality", "DOUBLE", "From `assets`; the median where it is unknown."),
         Column("level", "VARCHAR", "As in `defect_risk`."),
         Column("reasons", "VARCHAR", "As in `defect_risk`."),
         Column("share_inspected", "DOUBLE", "The share of the fleet down to this rank."),
+    ),
+)
+DEFECT_RISK_LEVELS = Table(
+    "defect_risk_levels",
+    "One row per asset in `defect_risk` and level.",
+    (
+        ASSET_ID,
+        Column("level", "VARCHAR", "A level of `defects`, in its usual spelling."),
+        Column("probability", "DOUBLE", "The chance of this level, given a defect."),
+        MODEL_VERSION,
+    ),
+    key=("asset_id", "level"),
+    rules=("probability BETWEEN 0 AND 1",),
+)
+LEVEL_WEIGHTS = Table(
+    "level_weights",
+    "One row per level: its weight in `inspection_ranking`.",
+    (
+        Column("level", "VARCHAR", "As in `defect_risk_levels`."),
+        Column("weight", "DOUBLE", "From `risk.level_weights`, or the usual one for its name."),
+    ),
+    key=("level",),
+)
+CLEAN_ASSETS = Table(
+    "clean_assets",
+    "One row per asset commissioned by the as-of time: its dates and place as the model sees them.",
+    (
+        ASSET_ID,
+        Column("commissioned_on", "TIMESTAMPTZ", "NULL where the register's date is impossible."),
+        Column("retired_on", "TIMESTAMPTZ", "NULL where it is impossible or yet to come."),
+        Column("latitude", "DOUBLE", "Degrees north."),
+        Column("longitude", "DOUBLE", "Degrees east."),
+        Column("is_location_filled", "BOOLEAN", "The coordinates are another asset's."),
+        Column("location_from", "VARCHAR", "That asset: its parent, a sibling or one on its site."),
+    ),
+    key=("asset_id",),
+)
+REGISTER_PROFILE = Table(
+    "register_profile",
+    "One row per column of `assets`: what is missing, and what cleaning did.",
+    (
+        Column("column_name", "VARCHAR", "The column."),
+        Column("n_missing", "BIGINT", "Assets with no value."),
+        Column("share_missing", "DOUBLE", "Their share of the register."),
+        Column("n_distinct", "BIGINT", "Different values, as spelt."),
+        Column("n_set_aside", "BIGINT", "Values that `clean_assets` drops as impossible."),
+        Column("n_filled", "BIGINT", "Values that it takes from a similar asset."),
     ),
 )
 WOE = Table(
@@ -39,9 +88,24 @@ WOE = Table(
         Column("target", "VARCHAR", "`defect`, or a level against the other levels."),
         Column("feature", "VARCHAR", "See `risk_features`."),
         Column("bin", "VARCHAR", "A value, a range, `(rare)` or `(missing)`."),
-        Column("n", "BIGINT", "Training rows in the bin; an asset has one per snapshot."),
+        Column("n", "BIGINT", "Training cases in the bin; an asset is one case per snapshot."),
         Column("events", "BIGINT", "Those of them with the target in the horizon."),
         Column("woe", "DOUBLE", "ln(share of the events / share of the others); above 0 is risky."),
+        Column("assets", "BIGINT", "For `defect`: the most assets in the bin at one snapshot."),
+        Column("position", "INTEGER", "The bin's place in the order of its feature's bins."),
+        Column("lower_bound", "DOUBLE", "A number's bin holds values from this one."),
+        Column("upper_bound", "DOUBLE", "It holds values below this one."),
+    ),
+)
+RISK_FEATURES = Table(
+    "risk_features",
+    "One row per feature of the serving risk model, and per register column that it leaves out.",
+    (
+        Column("feature", "VARCHAR", "A register column, or a value derived at each snapshot."),
+        Column("register_column", "VARCHAR", "The column of `assets` that it comes from."),
+        Column("information_value", "DOUBLE", "Σ (share of events − share of others) × WOE."),
+        Column("is_used", "BOOLEAN", "The probability or the level depends on it."),
+        Column("note", "VARCHAR", "Why it is not used."),
     ),
 )
 RISK_GAINS = Table(
@@ -53,5 +117,36 @@ RISK_GAINS = Table(
         Column("share_found_by_age", "DOUBLE", "The same when ranking by age alone."),
     ),
 )
+RISK_INPUTS = Table(
+    "internal.risk_inputs",
+    "One row per asset in service: what `live.defect_risk` scores.",
+    (ASSET_ID, Column("bins", "USMALLINT[]", "Per feature, a `woe.position`."), MODEL_VERSION),
+    key=("asset_id",),
+)
+_MEMBERS = Column("members", "VARCHAR[]", "A category's values, in lower case and without spaces.")
 
-TABLES = (*prediction(DEFECT_RISK), INSPECTION_RANKING, WOE, RISK_GAINS)
+
+def _of_every_version(table: Table, *more: Column) -> Table:
+    return replace(
+        table,
+        name=f"internal.{table.name}",
+        description=f"`{table.name}` of every version of the model.",
+        columns=(*table.columns, *more, MODEL_VERSION),
+    )
+
+
+TABLES = (
+    *prediction(DEFECT_RISK),
+    *prediction(DEFECT_RISK_LEVELS)[:2],
+    INSPECTION_RANKING,
+    LEVEL_WEIGHTS,
+    CLEAN_ASSETS,
+    REGISTER_PROFILE,
+    WOE,
+    RISK_FEATURES,
+    RISK_GAINS,
+    RISK_INPUTS,
+    _of_every_version(WOE, _MEMBERS),
+    _of_every_version(RISK_FEATURES),
+    _of_every_version(RISK_GAINS),
+)

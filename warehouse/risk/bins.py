@@ -1,0 +1,151 @@
+"""Cutting features into bins, without a look at the outcomes, and putting cases into them."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+import ibis
+import ibis.expr.types as ir
+import numpy as np
+import polars as pl
+from ibis import _
+
+from udfs.risk.evidence import FIRST_VALUE, MISSING, UNSEEN
+from warehouse.build import Build
+from warehouse.risk.features import Feature, attach, slot
+
+RARE = "(rare)"
+SCHEMA = pl.Schema(
+    {
+        "feature": pl.String,
+        "position": pl.Int32,
+        "bin": pl.String,
+        "lower_bound": pl.Float64,
+        "members": pl.List(pl.String),
+    }
+)
+
+_QUANTILES = np.concatenate([np.arange(1, 16) / 16, 1 - 0.5 ** np.arange(5, 12)])
+"""Sixteenths, and ever finer steps up the tail, where counts of earlier defects have their risk."""
+_FEW_VALUES = 32
+_MOST_VALUES = 20_000
+_SAMPLE = 50_000
+
+
+def learn(
+    build: Build,
+    cases: ir.Table,
+    features: Mapping[int, Feature],
+    spellings: Mapping[int, Mapping[str, str]],
+) -> pl.DataFrame:
+    """Every bin of every feature, in order, with the columns of `SCHEMA`."""
+    sizes = build.fetch(cases.snapshot.value_counts(name="n"))["n"].to_numpy()
+    fewest_assets = int(np.clip(sizes.max() // 100, 5, 20))
+    share = min(1, _SAMPLE / sizes.sum())
+    fewest_rows = fewest_assets * max(1, share * len(sizes))
+    numbers = [slot(k) for k, feature in features.items() if not feature.is_category]
+    sample = build.fetch(cases.filter(_.draw <= share).select("draw", *numbers))
+    values = _value_counts(build, cases, [k for k, f in features.items() if f.is_category])
+
+    rows = []
+    for number, feature in features.items():
+        if feature.is_category:
+            made = _categories(values.filter(number=number), spellings[number], fewest_assets)
+        else:
+            made = _ranges(sample[slot(number)].drop_null().to_numpy(), fewest_rows)
+        entries = [{"bin": "(unseen)"}, {"bin": "(missing)"}, *made]
+        rows += [{"feature": feature.name, "position": k, **row} for k, row in enumerate(entries)]
+    return pl.DataFrame(rows, SCHEMA)
+
+
+def assign(
+    cases: ir.Table,
+    features: Mapping[int, Feature],
+    bins: ir.Table,
+    edges: Mapping[str, list[float]],
+) -> ir.Table:
+    """`cases` with each feature's value replaced by its bin's position."""
+    members = bins.select("feature", "position", member=_.members.unnest())
+    rows = cases
+    for number, feature in features.items():
+        if feature.is_category:
+            lookup = members.filter(_.feature == feature.name).select("position", "member")
+            rows = attach(rows, lookup, f"bin{number}", member=slot(number))
+    columns = {name: rows[name] for name in cases.columns}
+    for number, feature in features.items():
+        value = columns[slot(number)]
+        if feature.is_category:
+            position = value.isnull().ifelse(
+                MISSING, rows[f"bin{number}_position"].coalesce(UNSEEN)
+            )
+        else:
+            cuts = edges.get(feature.name, [])
+            below = [(value < edge, FIRST_VALUE + k) for k, edge in enumerate(cuts)]
+            position = ibis.cases((value.isnull(), MISSING), *below, else_=FIRST_VALUE + len(cuts))
+        columns[slot(number)] = position.cast("int16")
+    return rows.select(**columns)
+
+
+def edges_of(bins: pl.DataFrame) -> dict[str, list[float]]:
+    cuts = bins.drop_nulls("lower_bound").group_by("feature").agg(pl.col("lower_bound").sort())
+    return dict(cuts.iter_rows())
+
+
+def _value_counts(build: Build, cases: ir.Table, numbers: list[int]) -> pl.DataFrame:
+    """The most assets that had each value at one snapshot."""
+    if not numbers:
+        return pl.DataFrame()
+    counts = [
+        cases.group_by("snapshot", value=slot(number))
+        .aggregate(n=_.count())
+        .mutate(number=ibis.literal(number, "int32"))
+        for number in numbers
+    ]
+    most = ibis.union(*counts).group_by("number", "value").aggregate(n=_.n.max())
+    return pl.DataFrame(build.fetch(most)).drop_nulls()
+
+
+def _categories(
+    counts: pl.DataFrame, spellings: Mapping[str, str], fewest: int
+) -> Iterator[dict[str, Any]]:
+    values = counts.sort("n", "value", descending=[True, False])["value"].to_list()
+    common = min(int((counts["n"] >= fewest).sum()), _MOST_VALUES)
+    for value in values[:common]:
+        yield {"bin": spellings.get(value, value), "members": [value]}
+    yield {"bin": RARE, "members": values[common:]}
+
+
+def _ranges(values: np.ndarray, fewest: float) -> Iterator[dict[str, Any]]:
+    """A range holds its lower bound and not its upper one."""
+    values = np.sort(values.astype(float))
+    distinct = np.unique(values)
+    is_whole = bool((distinct == distinct.round()).all())
+    cuts = distinct[1:] if len(distinct) <= _FEW_VALUES else _round_cuts(values, distinct)
+    edges, below = [], 0
+    for cut, count in zip(cuts, np.searchsorted(values, cuts), strict=True):
+        if count - below >= fewest and len(values) - count >= fewest:
+            edges.append(float(cut))
+            below = count
+    for low, high in pairwise([None, *edges, None]):
+        yield {"bin": _range_words(low, high, is_whole), "lower_bound": low}
+
+
+def _round_cuts(values: np.ndarray, distinct: np.ndarray) -> np.ndarray:
+    """Just above each quantile, so that a much-repeated value is cut off, in few digits."""
+    quantiles = np.quantile(values, _QUANTILES, method="lower")
+    cuts = np.unique(distinct[np.searchsorted(distinct[:-1], quantiles, "right")])
+    lower = np.concatenate([distinct[:1], cuts[:-1]])
+    rounded = []
+    for cut, gap in zip(cuts, cuts - lower, strict=True):
+        rounded.append(round(float(cut), int(np.ceil(-np.log10(gap / 2)))))
+    return np.unique(rounded)
+
+
+def _range_words(low: float | None, high: float | None, is_whole: bool) -> str:
+    if low is None:
+        return "any value" if high is None else f"under {high:.10g}"
+    if high is None:
+        return f"{low:.10g} or more"
+    if is_whole and high - low == 1:
+        return f"{low:.10g}"
+    return f"{low:.10g} to {high - 1:.10g}" if is_whole else f"{low:.10g} to under {high:.10g}"
