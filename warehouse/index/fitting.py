@@ -70,7 +70,8 @@ def healthy_start(history: History, sigmas: float) -> History:
     if half < MIN_HISTORY or kind_of(start.values[:half]) == "idle":
         return start
     left = residuals(fit_context(start[:half]), start)
-    spread = sigmas * widening(left[:half], start.seconds[:half])
+    # Where a tag wanders anyway, it takes far more to call its next move a fault.
+    spread = sigmas * widening(left[:half], start.seconds[:half], 3 * DRIFT_SAMPLES)
     low, high = limits(left[:half], spread, least_span(start.values[:half]))
     ends_degraded = not low <= np.median(left[-max(5, half // 10) :]) <= high
     return start[:half] if ends_degraded else start
@@ -88,7 +89,7 @@ def limits(levels: Floats, sigmas: float, floor: float) -> tuple[float, float]:
     return float(middle - below), float(middle + above)
 
 
-def widening(values: Floats, seconds: Floats) -> float:
+def widening(values: Floats, seconds: Floats, drift_samples: int = DRIFT_SAMPLES) -> float:
     """How much wider than its history a tag must be taken to range.
 
     A few readings understate a spread, and a tag that wanders has shown only part of its range.
@@ -101,7 +102,7 @@ def widening(values: Floats, seconds: Floats) -> float:
     if len(values) > 1 and covariance[1] > 0:
         correlations = covariance[: np.argmax(covariance <= 0)] / covariance[0]
         independent_samples = len(values) / (2 * correlations.sum() - 1)
-        wander = (covariance[1] / covariance[0] * DRIFT_SAMPLES / independent_samples) ** 2
+        wander = (covariance[1] / covariance[0] * drift_samples / independent_samples) ** 2
     most = max(_YEAR_SECONDS / max(np.ptp(seconds), 1), 1) ** 0.25
     return float((1 + 8 / len(values)) * min(1 + wander, most))
 
@@ -113,6 +114,10 @@ def least_span(values: Floats) -> float:
     if not len(counts):
         return CONSTANT_SPAN * abs(values[0])
     return max(1.5 * counts.min(), 0.01 * np.ptp(np.quantile(values, [0.1, 0.9])))
+
+
+def noise(values: Floats) -> float:
+    return float(values[_is_ordinary(values)].std())
 
 
 def longest_rest(values: Floats) -> int:

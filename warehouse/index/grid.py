@@ -9,6 +9,8 @@ import ibis
 import ibis.expr.types as ir
 from ibis import _
 
+_NO_NUMBER = ibis.null("float64")
+
 
 @ibis.udf.scalar.builtin(signature=((ibis.dtype("timestamp('UTC')"),), ibis.dtype("int64")))
 def epoch_us(ts: ir.TimestampValue) -> ir.IntegerValue:
@@ -25,18 +27,11 @@ def line_up(readings: ir.Table, signals: ir.Table) -> ir.Table:
     `signals` is `internal.signals` with an `asset_no` and a `signal_no`, which stand in for the
     names here because integers group and sort faster.
     """
-    rows = readings.select("asset_id", "tag", "ts", "value").join(signals, ["asset_id", "tag"])
-    cells = rows.group_by("asset_no", "signal_no", step=step_of(rows)).aggregate(
-        ts=_.ts.max(),
-        value=_.value.mean(),
-        low=_.value.min(),
-        high=_.value.max(),
-        last=_.value.argmax(_.ts),
-    )
+    cells = _cells(readings, signals)
     steps = steps_of(cells)
-    cells = _with_state(cells, signals)
-    rows = cells.drop("last").union(_held_values(cells, steps, signals))
-    return rows.join(steps, ["asset_no", "step"])
+    measured = cells.drop("ts", "last").mutate(last_move=_NO_NUMBER, state=ibis.literal("measured"))
+    rows = measured.union(_held(cells, steps, signals)).join(steps, ["asset_no", "step"])
+    return _with_frozen(rows, cells, signals)
 
 
 def steps_of(cells: ir.Table) -> ir.Table:
@@ -51,36 +46,41 @@ def hold(cells: ir.Table, steps: ir.Table) -> ir.Table:
         end=ibis.least(_.step.lead().over(order), _.step + _.hold_steps + 1, _.end)
     )
     holes = cells.filter(_.end > _.step + 1)
-    copies = holes.mutate(step=ibis.range(holes.step + 1, holes.end).unnest())
-    return copies.drop("end")
+    return holes.mutate(step=ibis.range(holes.step + 1, holes.end).unnest()).drop("end")
 
 
-def _with_state(cells: ir.Table, signals: ir.Table) -> ir.Table:
-    """A cell is frozen if it repeats the only value of the whole block of steps before its own."""
-    cells = cells.join(signals.select("signal_no", "frozen_steps", "sample_steps"), "signal_no")
-    cells = cells.mutate(block=_.step // _.frozen_steps)
-    blocks = cells.group_by("signal_no", "block", "frozen_steps", "sample_steps").aggregate(
-        n=_.count(), stuck_at=_.low.min(), high=_.high.max()
+def _cells(readings: ir.Table, signals: ir.Table) -> ir.Table:
+    """Each signal's readings by step. `low` and `high` are NULL where they equal `value`."""
+    rows = readings.select("asset_id", "tag", "ts", "value").join(signals, ["asset_id", "tag"])
+    rows = rows.mutate(step=step_of(rows))
+    # Readings that all fall at the same point of their intervals never share one, and grouping
+    # them would be the dearest part of the index.
+    phase = epoch_us(rows.ts) % (rows.interval_seconds * 1_000_000)
+    phases = rows.group_by("signal_no").aggregate(is_single=phase.min() == phase.max())
+    rows = rows.join(phases, "signal_no")
+    keys = ("asset_no", "signal_no", "step")
+    singles = rows.filter(_.is_single).select(
+        *keys, "ts", "value", last=_.value, low=_NO_NUMBER, high=_NO_NUMBER
     )
-    flat = blocks.filter(_.stuck_at == _.high, _.n * _.sample_steps >= 0.75 * _.frozen_steps)
-    cells = cells.left_join(
-        flat.select("signal_no", "stuck_at", block=_.block + 1), ["signal_no", "block"]
+    groups = rows.filter(~_.is_single).group_by(*keys)
+    several = groups.aggregate(
+        ts=_.ts.max(),
+        value=_.value.mean(),
+        last=_.value.argmax(_.ts),
+        low=_.value.min(),
+        high=_.value.max(),
     )
-    is_single = cells.low == cells.high
-    return cells.select(
-        "asset_no",
-        "signal_no",
-        "step",
-        "last",
-        value=is_single.ifelse(cells.low, cells.value),
-        state=(is_single & (cells.low == cells.stuck_at)).ifelse("frozen", "measured"),
-        low=is_single.ifelse(ibis.null("float64"), cells.low),
-        high=is_single.ifelse(ibis.null("float64"), cells.high),
-        last_move=ibis.null("float64"),
+    is_level = several.low == several.high
+    return singles.union(
+        several.mutate(
+            value=is_level.ifelse(several.low, several.value),
+            low=is_level.ifelse(_NO_NUMBER, several.low),
+            high=is_level.ifelse(_NO_NUMBER, several.high),
+        )
     )
 
 
-def _held_values(cells: ir.Table, steps: ir.Table, signals: ir.Table) -> ir.Table:
+def _held(cells: ir.Table, steps: ir.Table, signals: ir.Table) -> ir.Table:
     # A signal with a reading in every step of its asset need not be sorted to find its holes.
     counts = cells.group_by("asset_no", "signal_no").aggregate(n=_.count())
     complete = steps.group_by("asset_no").aggregate(n_steps=_.count())
@@ -89,15 +89,38 @@ def _held_values(cells: ir.Table, steps: ir.Table, signals: ir.Table) -> ir.Tabl
     cells = cells.join(wanted.select("signal_no", "hold_steps", "is_on_change"), "signal_no")
     order = ibis.window(group_by="signal_no", order_by="step")
     follows = cells.step - cells.step.lag().over(order) <= cells.hold_steps
-    move = follows.ifelse(cells["last"] - cells["last"].lag().over(order), ibis.null())
+    move = follows.ifelse(cells["last"] - cells["last"].lag().over(order), _NO_NUMBER)
+    # A tag that is logged on change vouches for its value by its silence.
     cells = cells.mutate(last_move=cells.is_on_change.ifelse(0.0, move))
     return hold(cells, steps).select(
         "asset_no",
         "signal_no",
         "step",
         value=_["last"],
-        state=(_.state == "frozen").ifelse("frozen", "held"),
-        low=ibis.null("float64"),
-        high=ibis.null("float64"),
+        low=_NO_NUMBER,
+        high=_NO_NUMBER,
         last_move=_.last_move,
+        state=ibis.literal("held"),
     )
+
+
+def _with_frozen(rows: ir.Table, cells: ir.Table, signals: ir.Table) -> ir.Table:
+    """A row is frozen if it repeats the only value of the whole block of steps before its own."""
+    lengths = signals.select("signal_no", "frozen_steps", "sample_steps")
+    blocks = (
+        cells.join(lengths, "signal_no")
+        .group_by("signal_no", block=_.step // _.frozen_steps)
+        .aggregate(
+            stuck_at=ibis.coalesce(_.low, _.value).min(),
+            high=ibis.coalesce(_.high, _.value).max(),
+            n=_.count(),
+        )
+        .filter(_.stuck_at == _.high)
+    )
+    flat = blocks.join(lengths, "signal_no").filter(_.n * _.sample_steps >= 0.75 * _.frozen_steps)
+    joined = rows.join(lengths, "signal_no").mutate(block=_.step // _.frozen_steps)
+    joined = joined.left_join(
+        flat.select("signal_no", "stuck_at", block=_.block + 1), ["signal_no", "block"]
+    )
+    is_frozen = joined.low.isnull() & (joined.value == joined.stuck_at)
+    return joined.mutate(state=is_frozen.ifelse("frozen", joined.state)).select(*rows.columns)

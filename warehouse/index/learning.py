@@ -73,8 +73,7 @@ def _learn_batch(build: Build, healthy: ir.Table, signals: ir.Table) -> None:
         for number, rows in _signals(build, judged.filter(_.state != "held")):
             if baseline := smoothed.get(number, {}):
                 level = rows.filter(pl.col("ts") <= baseline["learned_until"])["level"]
-                # A mean resolves less than one count of the sensor.
-                baseline |= _limits(baseline, level.to_numpy(), baseline["floor"] / 3)
+                baseline |= _limits(baseline, level.to_numpy(), baseline["mean_floor"])
     build.query(f"INSERT INTO learned_baselines {build.to_sql(_as_table(build, fitted))}")
 
 
@@ -115,7 +114,11 @@ def _fit_spread(
     model = fitting.fit_context(past)
     level = fitting.residuals(model, past) + (baseline["nominal"] if model else 0)
     floor = fitting.least_span(past.values)
-    found: Baseline = {"sigmas": sigmas * fitting.widening(level, past.seconds), "floor": floor}
+    found: Baseline = {
+        "sigmas": sigmas * fitting.widening(level, past.seconds),
+        # A mean resolves less than one count, but a shift within the tag's own noise is no fault.
+        "mean_floor": max(floor / 3, fitting.noise(level)),
+    }
     limits = _limits(baseline | found, level, floor)
     if model:
         fields = ("context_tag", "center", "lowest", "highest", "linear", "square", "lagged")

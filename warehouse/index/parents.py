@@ -88,7 +88,7 @@ def parent_health(health: ir.Table, members: ir.Table) -> ir.Table:
     steps = grid.steps_of(cells)
     cells = cells.union(grid.hold(cells, steps)).drop("ts").join(steps, ["asset_no", "step"])
     cells = cells.mutate(
-        weight=1.0, worst_no=_.signal_no, rank=_.tci + (_.tci.abs() + 1) * _.signal_no * 1e-14
+        weight=_.tci.notnull().ifelse(1.0, ibis.null()), lowest=_.tci, worst_no=_.signal_no
     )
     groups = cells.group_by("asset_id", "ts").aggregate(
         **tci.combine(cells), known_weight=_.coverage.sum(), is_alert=_.is_alert.any()

@@ -61,18 +61,20 @@ def tag_health(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
 
 
 def combine(members: ir.Table) -> dict[str, ir.Value]:
-    """The aggregates that make a group of members with a `tci`, `weight`, `rank` and `worst_no`.
+    """The aggregates that make a group of members.
 
-    The group's index is the weighted harmonic mean of those that are known, or the lowest of them
-    if that is 0 or less, where the mean has a pole.
+    A member has a `tci` and a `weight`, both NULL if it is unknown, and the `lowest` margin of any
+    tag in it with that tag's number, `worst_no`. The group's index is the weighted harmonic mean,
+    or the lowest member if that is 0 or less, where the mean has a pole.
     """
-    known = members.tci.notnull()
-    lowest, weight = members.tci.min(), members.weight.sum(where=known)
-    mean = weight / (members.weight / members.tci.nullif(0)).sum()
+    lowest = members.lowest.min()
+    mean = members.weight.sum() / (members.weight / members.tci.nullif(0)).sum()
+    # Equally bad members are ranked by name, so that the worst one is always the same.
+    rank = members.lowest + (members.lowest.abs() + 1) * members.worst_no * 1e-14
     return {
         "tci": (lowest <= 0).ifelse(lowest, capped(mean)),
-        "worst_no": members.worst_no.argmin(members["rank"]),
-        "rank": members["rank"].min(),
+        "lowest": lowest,
+        "worst_no": members.worst_no.argmin(rank),
     }
 
 
@@ -81,17 +83,16 @@ def components(scored: ir.Table, *keys: str) -> ir.Table:
     tags = scored.filter(_.weight > 0).select(
         *keys,
         "ts",
-        "weight",
         "is_beyond",
         tci=capped(scored.margin),
+        weight=_.margin.notnull().ifelse(_.weight, ibis.null()),
+        lowest=_.margin,
         worst_no=_.tag_no,
-        # Equally bad tags are ranked by name, so that the worst one is always the same.
-        rank=_.margin + (_.margin.abs() + 1) * _.tag_no * 1e-13,
     )
     return tags.group_by(*keys, "ts").aggregate(
         **combine(tags),
-        known_weight=tags.weight.sum(where=tags.tci.notnull()),
-        weight=tags.weight.mean(where=tags.tci.notnull()),
+        known_weight=tags.weight.sum(),
+        weight=tags.weight.sum() / tags.weight.count().nullif(0),
         is_beyond=tags.is_beyond.any(),
     )
 

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 import ibis
 import ibis.expr.types as ir
-from ibis import _
 
 from warehouse.build import Build
 from warehouse.index import grid, levels, parents, tci
@@ -24,7 +23,7 @@ def update_tag_series(build: Build) -> None:
                 * interval_seconds + {smoothing}"""
     reach += f" FROM ({_signals('internal.baselines')})"
     for scope, read in slices(build, "readings", "internal.tag_series", build.changes(), reach):
-        rows = tag_series(build, read.filter(build.table("readings")), "internal.baselines", read)
+        rows = tag_series(build, _period(build, "readings", read), "internal.baselines", read)
         build.store.replace("internal.tag_series", scope, rows, is_sorted=True)
 
 
@@ -33,7 +32,7 @@ def update_asset_health(build: Build) -> None:
                 * {parents.tallest(build) + 1} FROM asset_intervals"""
     changes = [_with_ancestors(build, scope) for scope in build.changes()]
     for scope, read in slices(build, "internal.tag_series", "asset_health", changes, reach):
-        series = read.filter(build.table("internal.tag_series"))
+        series = _period(build, "internal.tag_series", read)
         rows = asset_health(build, series, "internal.tag_rules", read)
         build.store.replace("asset_health", scope, rows)
 
@@ -129,10 +128,16 @@ def asset_health(build: Build, series: ir.Table, rules: str, scope: Scope) -> ir
                 WHERE height = {height} AND {listed}""",
         )
         if scope.asset_ids is not None:
-            stored = replace(scope, asset_ids=None).filter(build.table("asset_health"))
-            known = health.union(stored.filter(~_.asset_id.isin(sorted(scope.asset_ids))))
+            stored = _period(build, "asset_health", scope)
+            fresh = build.stage("fresh_assets", f"FROM asset_intervals WHERE {listed}")
+            known = health.union(stored.anti_join(fresh, "asset_id"))
         health = health.anti_join(members, "asset_id").union(parents.parent_health(known, members))
     return health
+
+
+def _period(build: Build, name: str, scope: Scope) -> ir.Table:
+    """The scope's assets are left to a join, which Ibis compiles faster than a list of them."""
+    return replace(scope, asset_ids=None).filter(build.table(name))
 
 
 def _signals(baselines: str) -> str:
