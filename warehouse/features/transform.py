@@ -54,4 +54,4 @@ def _by_hour(rows: ir.Table) -> ir.Table:
     """The rows, each stamped with the first whole hour that is not before it."""
     start = rows.ts.truncate("h")
     end = ibis.ifelse(start == rows.ts, start, start + ibis.interval(hours=1))
-    return rows.mutate(ts=end)
+    return rows.mutate(ts=end.cast(rows.ts.type()))
