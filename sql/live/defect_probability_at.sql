@@ -11,14 +11,20 @@ newest AS (
     FROM defect_probability
     JOIN asked ON asset_id = asked_id AND ts <= asked_at
     GROUP BY asset_id
+),
+
+-- A join with a view would come only after the whole fleet's features were gathered.
+vectors AS (
+    SELECT asset_id, ts, list(struct_pack(*COLUMNS(* EXCLUDE (asset_id, ts)))) AS features
+    FROM condition_features
+    SEMI JOIN newest USING (asset_id, ts)
+    GROUP BY asset_id, ts
 )
 
--- A join with the live view would come only after the asset's whole history was scored.
 SELECT
     asset_id,
     ts,
     unnest(score_defects(serving_version('defect_probability'), kind, features), recursive := true),
     serving_version('defect_probability') AS model_version
-FROM newest
-JOIN internal.condition_vectors USING (asset_id, ts)
+FROM vectors
 JOIN internal.defect_kinds USING (asset_id)

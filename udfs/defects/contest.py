@@ -35,16 +35,16 @@ class Contest:
     chosen: dict[str, Any] = field(default_factory=dict)
 
 
-def count_tested(examples: Examples) -> int:
+def count_tested(examples: Examples, test_from: float = -np.inf) -> int:
     edges = cuts(examples)
-    return len(examples.between(edges[1], np.inf).events) if edges else 0
+    return len(examples.between(max(edges[1], test_from), np.inf).events) if edges else 0
 
 
 def hold(
     examples: Examples, inputs: np.ndarray, backtest_inputs: np.ndarray, plan: Plan, setting: str
 ) -> Contest:
     """`backtest_inputs` are the inputs as limits learned before the held-back period make them."""
-    tested = count_tested(examples)
+    tested = count_tested(examples, plan.test_from)
     entrant = _FORCED.get(setting, "vote" if tested >= FEWEST_TESTED else "index_alone")
     rivals = _rivals(entrant, plan, len(inputs))
     replays = _replay(rivals, examples, examples, backtest_inputs, plan) if tested else {}
@@ -66,7 +66,7 @@ def on_unseen_assets(
     taught, held = split_assets(examples)
     if not cuts(examples) or not cuts(taught):
         return {}
-    held = held.between(max(cuts(examples)[1], cuts(taught)[1]), np.inf)
+    held = held.between(max(cuts(examples)[1], cuts(taught)[1], plan.test_from), np.inf)
     if not len(held.events):
         return {}
     plan = replace(plan, strengths=plan.strengths[:1], trees=plan.trees[:1])
@@ -92,6 +92,7 @@ def _rivals(entrant: str, plan: Plan, rows: int) -> dict[str, Learner]:
 def _replay(
     rivals: dict[str, Learner], taught: Examples, tested: Examples, inputs: np.ndarray, plan: Plan
 ) -> dict[str, Replay]:
+    tested = tested.between(plan.test_from, np.inf)
     return {
         name: replay(learner, taught, tested, inputs, plan.policy.quiet)
         for name, learner in rivals.items()

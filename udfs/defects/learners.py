@@ -38,6 +38,8 @@ class Plan:
     seed: int
     strengths: Sequence[float] = STRENGTHS
     trees: Sequence[dict[str, Any]] = TREES
+    test_from: float = -np.inf
+    """No earlier hour counts in a backtest."""
 
 
 class TunedVote:

@@ -71,19 +71,22 @@ def draw(build: Build, asset_ids: list[str], n_tags: int) -> Sample | None:
     return Sample(asset_ids, hours, defects, lead, tags, fewest_tags, rows["features"], inputs)
 
 
+def limits_learned_until(build: Build) -> float:
+    """The last time that the index learned from, among the assets of the sample last drawn."""
+    return build.value(
+        """SELECT coalesce(epoch(max(learned_until)), '-inf')
+           FROM tag_limits SEMI JOIN defect_assets USING (asset_id)"""
+    )
+
+
 def inputs_learned_before(build: Build, sample: Sample, cutoff: float) -> np.ndarray:
     """The inputs of the sample last drawn, had the index learned nothing after `cutoff`."""
-    time = datetime.fromtimestamp(cutoff, UTC)
-    if not build.value(
-        f"""SELECT count(*) FROM tag_limits SEMI JOIN defect_assets USING (asset_id)
-            WHERE learned_until > {literal(time)}"""
-    ):
-        return sample.inputs
     from warehouse.features.transform import hourly, with_trends
     from warehouse.index.backtest import health_learned_before
 
     sampled = build.table("defect_blocks")
-    tables = (build.table("tag_values"), *health_learned_before(build, time))
+    health = health_learned_before(build, datetime.fromtimestamp(cutoff, UTC))
+    tables = (build.table("tag_values"), *health)
     features = with_trends(hourly(*(table.semi_join(sampled, "asset_id") for table in tables)))
     rows = _fetch(build, f"({build.to_sql(features)})", LONGEST_LEADS * sample.lead)
     hours = sample.hours

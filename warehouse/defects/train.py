@@ -1,6 +1,6 @@
 """Training the defect model: for each kind of asset, a contest per defect type that it has had."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from udfs.features import cube
 from warehouse.build import Build
 from warehouse.defects import kinds
 from warehouse.defects.report import Report
-from warehouse.defects.sample import Sample, draw, inputs_learned_before
+from warehouse.defects.sample import Sample, draw, inputs_learned_before, limits_learned_until
 from warehouse.errors import NotEnoughData
 from warehouse.models.trained import Duel, Incumbent, Trained
 
@@ -24,7 +24,7 @@ _SECONDS_PER_CANDIDATE = 0.8
 
 
 def train(build: Build, incumbent: Incumbent | None) -> Trained:
-    assets = kinds.signatures(build)
+    assets, setting = kinds.signatures(build), build.settings.condition.defect_model
     model, report = DefectModel(group(list(assets)), {}), Report(build.as_of)
     rematch = incumbent and Rematch(
         DefectModel.from_payload(incumbent.payload), incumbent.data_end.timestamp()
@@ -39,17 +39,15 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         by_type = _examples(sample) if sample else {}
         if not sample or not by_type:
             continue
-        starts = [edges[1] for examples in by_type.values() if (edges := cuts(examples))]
-        earlier = inputs_learned_before(build, sample, min(starts)) if starts else sample.inputs
-        plan, setting = (
-            _plan(build, len(starts) * len(members)),
-            build.settings.condition.defect_model,
-        )
+        tested = [examples for examples in by_type.values() if cuts(examples)]
+        earlier, test_from = _unleaked(build, sample, tested)
+        plan = _plan(build, len(tested) * len(members))
+        trial = replace(plan, test_from=test_from)
         model.models[number] = KindModel(sample.tags, sample.fewest_tags, sample.lead / HOUR)
         for defect_type, examples in by_type.items():
             build.progress(f"{defect_type}, from {len(examples.events)} defects")
-            result = contest.hold(examples, sample.inputs, earlier, plan, setting)
-            unseen = contest.on_unseen_assets(result.entrant, examples, earlier, plan)
+            result = contest.hold(examples, sample.inputs, earlier, trial, setting)
+            unseen = contest.on_unseen_assets(result.entrant, examples, earlier, trial)
             model.models[number].scorers[defect_type] = result.scorer
             subject = defect_type if len(members) == 1 else f"{defect_type} ({_name(kind, sample)})"
             report.add(subject, number, defect_type, sample, examples, result, unseen)
@@ -104,6 +102,22 @@ def _examples(sample: Sample) -> dict[str, Examples]:
 
 def _is_learnable(examples: Examples) -> bool:
     return len(examples.events) > 0 and not examples.is_positive.all()
+
+
+def _unleaked(build: Build, sample: Sample, tested: list[Examples]) -> tuple[np.ndarray, float]:
+    """Inputs, and a time to test from, such that the index has learned nothing of the test period.
+
+    Starting after the limits were learned is free. Where that costs over a third of the defects
+    to test, the index is computed again with earlier limits.
+    """
+    learned_until = limits_learned_until(build)
+    if all(
+        3 * contest.count_tested(examples, learned_until) >= 2 * contest.count_tested(examples)
+        for examples in tested
+    ):
+        return sample.inputs, learned_until
+    cutoff = min(cuts(examples)[1] for examples in tested)
+    return inputs_learned_before(build, sample, cutoff), cutoff
 
 
 def _plan(build: Build, contests: int) -> Plan:
