@@ -7,6 +7,7 @@ from warehouse.models.trained import Incumbent, Trained
 
 _EVENTS, _OWNERS = "internal.alarm_events", "internal.alarm_assets"
 _VECTORS, _LESSONS = "internal.alarm_vectors", "internal.repair_lessons"
+_ANSWERS = "internal.repair_answers"
 _CLEANING = ("chatter_seconds", "maintenance_hours", "maintenance_signals")
 
 
@@ -33,6 +34,24 @@ def alarm_assets(build: Build) -> None:
     )
 
 
+@asset("repairs", ["alarm_kinds"], name=_VECTORS, settings=["repairs.embeddings"])
+def alarm_vectors(build: Build) -> None:
+    if name := build.settings.repairs.embeddings:
+        from warehouse.repairs.embeddings import update_vectors
+
+        update_vectors(build, name)
+    else:
+        build.write(_VECTORS, f"FROM {_VECTORS} LIMIT 0")
+
+
+@asset("repairs", ["feedback", "action_labels"], name=_ANSWERS, writes=[_LESSONS])
+def repair_answers(build: Build) -> None:
+    from warehouse.feedback.answers import ANSWERS, LESSONS
+
+    build.write(_ANSWERS, ANSWERS)
+    build.write(_LESSONS, LESSONS)
+
+
 @model(
     "repairs",
     [
@@ -56,6 +75,16 @@ def repair_recommendations_model(build: Build, incumbent: Incumbent | None) -> T
     from warehouse.repairs.train import train
 
     return train(build, incumbent)
+
+
+@asset("repairs", [_VECTORS, "repair_recommendations_model"])
+def alarm_aliases(build: Build) -> None:
+    if build.query(f"FROM {_VECTORS} LIMIT 1"):
+        from warehouse.repairs.embeddings import aliases
+
+        build.write("alarm_aliases", aliases(build))
+    else:
+        build.write("alarm_aliases", "FROM alarm_aliases LIMIT 0")
 
 
 repair_recommendations = stored("repairs", "repair_recommendations")

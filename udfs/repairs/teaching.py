@@ -15,7 +15,7 @@ from udfs.repairs.linear import Linear
 from udfs.repairs.model import Recommender
 
 HABIT_VISITS = 40
-"""However often history backs a piece of advice, it weighs no more than this against the manager."""
+"""However many past visits back a piece of advice, no more count against the manager."""
 _FOLDS, _FLEXIBILITY = 3, 1.0
 
 

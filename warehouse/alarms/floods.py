@@ -4,7 +4,7 @@ import ibis
 import ibis.expr.types as ir
 
 from warehouse.alarms.common import MINUTE, SECOND, described, micros, with_site
-from warehouse.alarms.templates import template
+from warehouse.alarms.templates import name, template
 from warehouse.settings.alarms import AlarmSettings
 
 
@@ -77,7 +77,7 @@ def with_first_alarm(
         "site",
         started_at="ts",
         first_asset_id="asset_id",
-        first_alarm=opening.code.fill_null(template(opening.message)),
+        first_alarm=name(opening.code, template(opening.message)),
     )
     by_name = ibis.window(
         group_by=["site", "started_at"], order_by=["first_alarm", "first_asset_id"]

@@ -36,19 +36,23 @@ def template(message: ir.StringValue) -> ir.StringValue:
     return text.nullif("").fill_null(message)
 
 
+def name(code: ir.StringValue, template: ir.StringValue) -> ir.StringValue:
+    return ibis.coalesce(code, template, "(no text)")
+
+
 def named(alarms: ir.Table) -> ir.Table:
-    """The alarms with `alarm`: the code, or else the template, worked out once per message."""
+    """The alarms with their names as `alarm`. A template is worked out once per message."""
     wordings = alarms.filter(alarms.code.isnull()).select(wording="message").distinct()
     wordings = wordings.mutate(template=template(wordings.wording))
     joined = alarms.left_join(wordings, alarms.message == wordings.wording)
-    return joined.select(*alarms.columns, alarm=joined.code.fill_null(joined.template))
+    return joined.select(*alarms.columns, alarm=name(joined.code, joined.template))
 
 
 def kinds(alarms: ir.Table) -> ir.Table:
     """`alarm_kinds`."""
     wordings = alarms.group_by("code", "message").agg(first_at=alarms.ts.min(), n=alarms.count())
     wordings = wordings.mutate(description=template(wordings.message))
-    wordings = wordings.mutate(alarm=wordings.code.fill_null(wordings.description))
+    wordings = wordings.mutate(alarm=name(wordings.code, wordings.description))
     kind = ibis.window(group_by="alarm")
     oldest_first = ibis.window(
         group_by="alarm", order_by=[wordings.message.isnull(), "first_at", "message"]

@@ -34,11 +34,12 @@ def stage_visits(build: Build) -> int:
         f"""CREATE OR REPLACE TEMP TABLE visits AS
             WITH orders AS (
                 SELECT asset_id, epoch_us(ts) / 1e6 AS seconds, action,
-                    seconds - lag(seconds) OVER (PARTITION BY asset_id ORDER BY ts) > {stay} AS is_new
+                    seconds - lag(seconds) OVER (PARTITION BY asset_id ORDER BY ts) AS gap
                 FROM repair_actions JOIN internal.alarm_assets USING (asset_id)
                 WHERE NOT is_planned AND ts > first_at
             ), numbered AS (
-                SELECT *, count(*) FILTER (is_new) OVER (PARTITION BY asset_id ORDER BY seconds) AS visit
+                SELECT *, count(*) FILTER (gap > {stay})
+                    OVER (PARTITION BY asset_id ORDER BY seconds) AS visit
                 FROM orders
             )
             SELECT asset_id, min(seconds) AS seconds, list(DISTINCT action) AS actions
@@ -62,7 +63,8 @@ def read_history(build: Build) -> History:
     build.stage("random_times", _random_times(build, newest, horizon))
     rows = build.fetch(
         f"""WITH asks AS (
-                SELECT 'visit' AS role, asset_id, seconds - 0.001 AS seconds, actions FROM ({newest})
+                SELECT 'visit' AS role, asset_id, seconds - 0.001 AS seconds, actions
+                FROM ({newest})
                 UNION ALL BY NAME
                 SELECT 'random' AS role, drawn.asset_id, drawn.seconds,
                     if(visits.seconds - drawn.seconds <= {horizon}, actions, []) AS actions

@@ -1,4 +1,4 @@
-"""Giving each wording of the work orders its action labels. The work is per wording, not per row."""
+"""Giving each wording of the work orders its action labels."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from udfs.repairs import NO_REPAIR
 from warehouse.build import Build
 from warehouse.quoting import literal
 from warehouse.repairs.lexicon import PLANNED
@@ -92,7 +93,9 @@ def label_wordings(build: Build) -> pa.Table:
                    SELECT action AS text, component, 1 AS orders FROM repairs
                    WHERE ts <= build_as_of()
                    UNION ALL SELECT unnest([action, correct_action]), NULL, 0 FROM feedback
-               ) WHERE text IS NOT NULL GROUP BY text, component ORDER BY text, component"""
+               ) WHERE text IS NOT NULL AND (orders = 1 OR text <> ?)
+               GROUP BY text, component ORDER BY text, component""",
+            [NO_REPAIR],
         )
     ]
     labeller = Labeller(wordings, build.query("FROM action_mapping ORDER BY text, action"))

@@ -50,9 +50,9 @@ SYNONYMS = _synonyms(
 
 VERBS = _words(
     """adjust align bleed calibrate change charge check clean drain exchange fill fit fix flush
-    grease inspect install lubricate mend modify overhaul perform realign rebuild recalibrate recharge
-    refill refit remove renew repair replace reseal reseat reset restart retension retighten swap
-    test tighten topup update upgrade weld"""
+    grease inspect install lubricate mend modify overhaul perform realign rebuild recalibrate
+    recharge refill refit remove renew repair replace reseal reseat reset restart retension
+    retighten swap test tighten topup update upgrade weld"""
 )
 
 SIDES = _words("left right front rear upper lower inner outer")
@@ -63,33 +63,34 @@ REASONS = _words(
 )
 """Why a part was replaced, which does not change what was done."""
 
+OPPOSITES = tuple(
+    rf"\b(?:{words})\b"
+    for words in ("high|low", "over|under", "open|closed", "on|off", "|".join(sorted(SIDES)))
+)
+"""Two alarms that differ in one of these are not rewordings of each other."""
+
 PLANNED = r"(?i)\b(scheduled|planned|preventa?t?ive|routine|periodic|annual|monthly)\b"
 
-REAL_WORDS = (
-    VERBS
-    | SIDES
-    | REASONS
-    | frozenset(SYNONYMS.values())
-    | _words(
-        """air ash bad bus ear end eye gas hot ice key lid lip low lug nut oil old over pan rim top
-    arm axle band bank bar base beam bell belt bend blade block blower board boiler bolt boom
-    boot bore box brace bracket brake break breaker broke bucket bulb bushing cable cam cap cape
-    card casing casting chain chair chamber changer charger choke clam clamp clip clock clutch coat
-    coil cold collar conductor connector contact contactor control controller converter coolant
-    cooler cooling cord core coupler coupling cover crack crane crank damper disc disk door drive
-    driver drum dryer duct dust encoder decoder fan fault feed feeder field filler filter fitter
-    fitting flag flange flap flat float floor flow frame fuel fuse gain gasket gate gauge gear
-    gearing gland grain grate grid ground guard guide hammer handle head header heat heater heating
-    hood hook horse hose house housing hub injector ejector inlet insert inverter isolator
-    insulator joint ladder lamp latch lead leak lens level lever lift light lighten limit line liner
-    link load lock louvre main mast meter motor mount nozzle outlet pack pad paint pane panel pin
-    pinion pint pipe pitch plane plant plate plug point pole port post power probe pulley pump rack
-    rail ram ramp range reactor rectifier relay resistor ring rod roller rope rotor router runner
-    rust screen screw seal seat sender sensor shaft shield shim shoe shroud side slew slide sling
-    slip spacer spare spool spring sprint stack stair start starter state station stator steam steel
-    stem step stick stop strainer strap stream string strip strut stud sump tank tap tape thread
-    timer tip tire tower track train trap tray tread trim trip trust thrust tube turbine turbo tyre
-    unit valve value vane vent wafer washer water wheel winch wind winding window wiper wire wiring"""
-    )
+_NOUNS = _words(
+    """air arm ash axle bad band bank bar base beam bell belt bend blade block blower board boiler
+    bolt boom boot bore box brace bracket brake break breaker broke bucket bulb bus bushing cable
+    cam cap cape card casing casting chain chair chamber changer charger choke clam clamp clip clock
+    clutch coat coil cold collar conductor connector contact contactor control controller converter
+    coolant cooler cooling cord core coupler coupling cover crack crane crank damper decoder disc
+    disk door drive driver drum dryer duct dust ear ejector encoder end eye fan fault feed feeder
+    field filler filter fitter fitting flag flange flap flat float floor flow frame fuel fuse gain
+    gas gasket gate gauge gear gearing gland grain grate grid ground guard guide hammer handle head
+    header heat heater heating hood hook horse hose hot house housing hub ice injector inlet insert
+    insulator inverter isolator joint key ladder lamp latch lead leak lens level lever lid lift
+    light lighten limit line liner link lip load lock louvre low lug main mast meter motor mount
+    nozzle nut oil old outlet over pack pad paint pan pane panel pin pinion pint pipe pitch plane
+    plant plate plug point pole port post power probe pulley pump rack rail ram ramp range reactor
+    rectifier relay resistor rim ring rod roller rope rotor router runner rust screen screw seal
+    seat sender sensor shaft shield shim shoe shroud side slew slide sling slip spacer spare spool
+    spring sprint stack stair start starter state station stator steam steel stem step stick stop
+    strainer strap stream string strip strut stud sump tank tap tape thread thrust timer tip tire
+    top tower track train trap tray tread trim trip trust tube turbine turbo tyre unit value valve
+    vane vent wafer washer water wheel winch wind winding window wiper wire wiring"""
 )
+REAL_WORDS = VERBS | SIDES | REASONS | _NOUNS | frozenset(SYNONYMS.values())
 """Never taken for a slip of the finger: a bush is not a brush, nor a filler a filter."""

@@ -10,6 +10,8 @@ from warehouse.settings.section import Section
 class RepairSettings(Section):
     window_days: float = Field(20, gt=0, le=3650)
     """How long before a repair an alarm can point to it."""
+    mapping: str = "action_mapping.csv"
+    """Your own labels, if this file or workbook exists: the columns `text` and `action`."""
     horizon_days: float = Field(3, gt=0, le=365)
     """Advice is false if no repair follows in this time. Shortened where visits are frequent."""
     false_advice_share: float = Field(0.04, ge=0, le=1)

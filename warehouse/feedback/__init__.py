@@ -1,0 +1,1 @@
+"""The manager's answers to recommendations: recording them, and loading them."""
