@@ -2,6 +2,11 @@
 
 from warehouse.schema.table import ASSET_ID, Column, Table
 
+ORIGIN = (
+    Column("file_id", "INTEGER", "The file that the row came from.", is_hidden=True),
+    Column("line", "INTEGER", "Its line there.", is_hidden=True),
+)
+
 ASSETS = Table(
     "assets",
     "The register: one row per asset. Further columns of the export are kept as attributes.",
@@ -47,6 +52,7 @@ READINGS = Table(
         Column("ts", "TIMESTAMPTZ", "When it was measured.", is_required=True),
         Column("value", "DOUBLE", "The measured value; on/off is 1 and 0.", is_required=True),
         Column("quality", "VARCHAR", "The export's quality flag. Only good readings are loaded."),
+        *ORIGIN,
     ),
     key=("asset_id", "tag", "ts"),
     is_series=True,
@@ -61,6 +67,7 @@ ALARMS = Table(
         Column("message", "VARCHAR", "The alarm's text."),
         Column("cleared_at", "TIMESTAMPTZ", "When it ended."),
         Column("priority", "VARCHAR", "The priority that the control system gave it."),
+        *ORIGIN,
     ),
     key=("asset_id", "ts", "code", "message"),
     is_series=True,

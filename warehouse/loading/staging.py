@@ -1,0 +1,104 @@
+"""Typed rows that wait to be stored, handed back period by period whatever their order was."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from warehouse.loading.periods import HOUR_MICROSECONDS, periods
+from warehouse.schema.table import Table
+
+MEMORY_BYTES = 200_000_000
+"""Rows past this wait on disk."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    rows: pl.DataFrame
+    tags: tuple[str, ...] = ()
+    """In a wide piece, the tags, in order, of the value columns "0", "1", …"""
+
+
+@dataclass(frozen=True)
+class _Held:
+    """A piece of a series in time order, with the offset at which each of its hours begins."""
+
+    rows: pl.DataFrame | Path
+    tags: tuple[str, ...]
+    hours: np.ndarray
+    offsets: np.ndarray
+    counts: np.ndarray
+
+    def between(self, start: int, end: int) -> pl.DataFrame | None:
+        first, last = self.offsets[np.searchsorted(self.hours, [start, end])].tolist()
+        if first == last:
+            return None
+        if isinstance(self.rows, pl.DataFrame):
+            return self.rows[first:last]
+        with pa.memory_map(str(self.rows)) as file:
+            return pl.DataFrame(pa.ipc.open_file(file).read_all()[first:last])
+
+
+class Staging:
+    def __init__(self, table: Table, scratch: Path) -> None:
+        self._table, self._scratch = table, scratch
+        self._held: list[_Held] = []
+        self._whole: list[pl.DataFrame] = []
+        self._spans: list[pl.DataFrame] = []
+        self._bytes = 0
+
+    def add(self, piece: Piece) -> None:
+        rows = piece.rows
+        if rows.is_empty():
+            return
+        if self._table.has("ts"):
+            span = rows.group_by("file_id").agg(first=pl.min("ts"), last=pl.max("ts"))
+            self._spans.append(span)
+        if not self._table.is_series:
+            self._whole.append(rows)
+            return
+        rows = rows if rows["ts"].is_sorted() else rows.sort("ts")
+        hour = rows["ts"].to_physical().to_numpy() // HOUR_MICROSECONDS
+        starts = np.flatnonzero(np.diff(hour, prepend=hour[0] - 1))
+        offsets = np.append(starts, len(rows))
+        filled = sum(rows[str(at)].count() for at in range(len(piece.tags))) or len(rows)
+        self._bytes += int(rows.estimated_size())
+        kept: pl.DataFrame | Path = rows
+        if self._bytes > MEMORY_BYTES:
+            kept = self._scratch / f"{uuid4().hex}.arrow"
+            rows.rechunk().write_ipc(kept, compat_level=pl.CompatLevel.oldest())
+        counts = np.diff(offsets) * (filled / len(rows))
+        self._held.append(_Held(kept, piece.tags, hour[starts], offsets, counts))
+
+    def go_back(self, mark: tuple[int, int, int]) -> None:
+        del self._held[mark[0] :], self._whole[mark[1] :], self._spans[mark[2] :]
+
+    def mark(self) -> tuple[int, int, int]:
+        """A point to which `go_back` returns."""
+        return len(self._held), len(self._whole), len(self._spans)
+
+    def spans(self) -> pl.DataFrame | None:
+        """Each file's `first` and `last` time."""
+        if not self._spans:
+            return None
+        return pl.concat(self._spans).group_by("file_id").agg(pl.min("first"), pl.max("last"))
+
+    def by_period(self) -> Iterator[list[Piece]]:
+        """All the rows of one period at a time, in one piece per layout."""
+        if self._whole:
+            yield [Piece(rows) for rows in self._whole]
+        if not self._held:
+            return
+        hours, index = np.unique(np.concatenate([h.hours for h in self._held]), return_inverse=True)
+        counts = np.bincount(index, np.concatenate([held.counts for held in self._held]))
+        for start, end in periods(hours, counts):
+            layouts = defaultdict(list)
+            for held in self._held:
+                if (rows := held.between(start, end)) is not None:
+                    layouts[held.tags].append(rows)
+            yield [Piece(pl.concat(frames), tags) for tags, frames in layouts.items()]

@@ -1,0 +1,48 @@
+"""What became of every row of a batch of files."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
+import polars as pl
+
+MAX_TEXT = 2000
+
+
+class Tally:
+    def __init__(self, keep: Callable[[pl.DataFrame], None]) -> None:
+        """`keep` is handed the rejects as they are found."""
+        self.counts: dict[int, Counter[str]] = defaultdict(Counter)
+        self.faults: dict[int, Counter[str]] = defaultdict(Counter)
+        """Rows by reason, for the reasons that suggest a damaged or misread file."""
+        self.examples: dict[tuple[int, str], tuple[int, str]] = {}
+        self._keep = keep
+
+    def count(self, what: str, file_ids: pl.Series, rows_each: int | pl.Series = 1) -> None:
+        rows = file_ids.to_frame("file_id").with_columns(n=pl.lit(rows_each).cast(pl.Int64))
+        for file_id, count in rows.group_by("file_id").sum().rows():
+            self.counts[file_id][what] += count
+
+    def reject(self, rejects: pl.DataFrame, row_count: int, column_name: str | None = None) -> None:
+        """`rejects` has `file_id`, `line`, `text`, `reason` and `is_expected`.
+
+        Expected are those that a sound export holds: totals, bad quality, a historian's states.
+        """
+        if rejects.is_empty():
+            return
+        self.count("rows_rejected", rejects["file_id"], row_count)
+        faults = rejects.filter(~pl.col("is_expected")).group_by("file_id", "reason")
+        for file_id, reason, count, *example in faults.agg(
+            pl.len(), pl.col("line", "text").first()
+        ).rows():
+            self.faults[file_id][reason] += count * row_count
+            self.examples.setdefault((file_id, reason), tuple(example))
+        self._keep(
+            rejects.select(
+                "file_id",
+                "line",
+                pl.lit(column_name, pl.String).alias("column_name"),
+                pl.col("text").str.head(MAX_TEXT),
+                "reason",
+                pl.lit(row_count, pl.Int32).alias("row_count"),
+            )
+        )
