@@ -88,11 +88,14 @@ def parent_health(health: ir.Table, members: ir.Table) -> ir.Table:
     steps = grid.steps_of(cells)
     cells = cells.union(grid.hold(cells, steps)).drop("ts").join(steps, ["asset_no", "step"])
     cells = cells.mutate(
-        weight=_.tci.notnull().ifelse(1.0, ibis.null()), lowest=_.tci, worst_no=_.signal_no
+        weight=_.tci.notnull().ifelse(1.0, ibis.null()),
+        worst=tci.ranked(cells.tci, cells.signal_no),
     )
     groups = cells.group_by("asset_id", "ts").aggregate(
         **tci.combine(cells), known_weight=_.coverage.sum(), is_alert=_.is_alert.any()
     )
     groups = tci.with_coverage(groups, members.mutate(weight=1.0), "asset_id")
-    worst = cells.select("worst_no", "ts", "worst_tag", "worst_component", "worst_asset_id")
-    return groups.left_join(worst, ["worst_no", "ts"]).select(*health.columns)
+    names = cells.select(
+        "asset_id", "ts", "worst", "worst_tag", "worst_component", "worst_asset_id"
+    )
+    return groups.left_join(names, ["asset_id", "ts", "worst"]).select(*health.columns)

@@ -7,6 +7,7 @@ from ibis import _
 from warehouse.index.grid import epoch_us
 
 SIGNAL = ["asset_id", "tag"]
+_MAX_MEMBERS = 2**24
 
 
 def margin(low: ir.Value, high: ir.Value, rules: ir.Table, tolerance: float) -> ir.Value:
@@ -60,22 +61,26 @@ def tag_health(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
     )
 
 
-def combine(members: ir.Table) -> dict[str, ir.Value]:
-    """The aggregates that make a group of members.
+def ranked(margin: ir.Value, number: ir.Value) -> ir.Value:
+    """An integer that orders members by margin and then by number, and from which `worst_no`
+    reads the number back. Its minimum is cheaper than an argmin, and has no ties."""
+    return (margin.clip(-5e4, 5e4) * 1e7).cast("int64") * _MAX_MEMBERS + number
 
-    A member has a `tci` and a `weight`, both NULL if it is unknown, and the `lowest` margin of any
-    tag in it with that tag's number, `worst_no`. The group's index is the weighted harmonic mean,
-    or the lowest member if that is 0 or less, where the mean has a pole.
+
+def worst_no(groups: ir.Table) -> ir.Value:
+    return groups.worst & (_MAX_MEMBERS - 1)
+
+
+def combine(members: ir.Table) -> dict[str, ir.Value]:
+    """The aggregates that make a group of members, whose `tci`, `weight` and `ranked` `worst` are
+    NULL where they are unknown.
+
+    The index is the weighted harmonic mean, or the lowest member if that is 0 or less, where the
+    mean has a pole.
     """
-    lowest = members.lowest.min()
+    lowest = members.tci.min()
     mean = members.weight.sum() / (members.weight / members.tci.nullif(0)).sum()
-    # Equally bad members are ranked by name, so that the worst one is always the same.
-    rank = members.lowest + (members.lowest.abs() + 1) * members.worst_no * 1e-14
-    return {
-        "tci": (lowest <= 0).ifelse(lowest, capped(mean)),
-        "lowest": lowest,
-        "worst_no": members.worst_no.argmin(rank),
-    }
+    return {"tci": (lowest <= 0).ifelse(lowest, capped(mean)), "worst": members.worst.min()}
 
 
 def components(scored: ir.Table, *keys: str) -> ir.Table:
@@ -86,8 +91,7 @@ def components(scored: ir.Table, *keys: str) -> ir.Table:
         "is_beyond",
         tci=capped(scored.margin),
         weight=_.margin.notnull().ifelse(_.weight, ibis.null()),
-        lowest=_.margin,
-        worst_no=_.tag_no,
+        worst=ranked(scored.margin, scored.tag_no),
     )
     return tags.group_by(*keys, "ts").aggregate(
         **combine(tags),
@@ -120,7 +124,7 @@ def component_health(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.
     groups = components(score_tags(series, rules, tolerance), *keys)
     groups = with_coverage(groups, _counted(rules), *keys)
     names = rules.select("asset_id", worst_no=_.tag_no, worst_tag=_.tag)
-    named = groups.left_join(names, ["asset_id", "worst_no"])
+    named = groups.mutate(worst_no=worst_no(groups)).left_join(names, ["asset_id", "worst_no"])
     return named.select(*keys, "ts", "tci", "worst_tag", "coverage")
 
 
@@ -137,7 +141,7 @@ def asset_health(
     )
     rows = with_coverage(rows, _counted(rules), "asset_no")
     rows = rows.join(rules.select("asset_no", "asset_id", "alert_seconds").distinct(), "asset_no")
-    rows = rows.mutate(is_alert=_is_alert(rows, alert_count, alert_window))
+    rows = rows.mutate(is_alert=_is_alert(rows, alert_count, alert_window), worst_no=worst_no(rows))
     names = rules.select(
         "asset_no", worst_no=_.tag_no, worst_tag=_.tag, worst_component=_.component
     )
