@@ -17,6 +17,7 @@ from benchmarks.harness import SCALE, measure, report
 
 READINGS = int(30_000_000 * SCALE)
 SHAPES = {"10 assets × 100 tags": (10, 100), "1,000 assets × 6 tags": (1000, 6)}
+SIZES = (READINGS, READINGS // 5)
 TOLERANCE = 0.1
 KEY = ["asset_id", "ts"]
 Summary = tuple[int, float, int, int]
@@ -62,6 +63,7 @@ def with_polars(folder: Path) -> Callable[[], Summary]:
     def work() -> Summary:
         value, low, high, tci = map(pl.col, ("value", "limit_low", "limit_high", "tci"))
         tags = pl.scan_parquet(folder / "data/tags.parquet")
+        tags = tags.with_columns(pl.col("tag", "component").cast(pl.Categorical))
         n_tags = tags.select(pl.len()).collect().item()
         margin = pl.min_horizontal(value - low, high - value) / ((1 - TOLERANCE) * (high - low) / 2)
         combined = {
@@ -72,6 +74,7 @@ def with_polars(folder: Path) -> Callable[[], Summary]:
         is_beyond = (tci <= 0).cast(pl.Int32)
         health = (
             pl.scan_parquet(folder / "data/readings.parquet")
+            .with_columns(pl.col("asset_id", "tag").cast(pl.Categorical))
             .join(tags, on="tag")
             .with_columns(margin=margin, tci=margin.clip(upper_bound=1))
             .group_by(*KEY, "component")
@@ -106,7 +109,9 @@ def with_pandas(folder: Path) -> Callable[[], Summary]:
         )
 
     def work() -> Summary:
-        rows = pd.read_parquet(folder / "data/readings.parquet", read_dictionary=KEY[:1] + ["tag"])
+        rows = pd.read_parquet(
+            folder / "data/readings.parquet", read_dictionary=["asset_id", "tag"]
+        )
         tags = pd.read_parquet(folder / "data/tags.parquet", read_dictionary=["component"])
         rules = tags.set_index("tag").loc[rows.tag.cat.categories].take(rows.tag.cat.codes)
         low, high, value = rules.limit_low.values, rules.limit_high.values, rows.value.values
@@ -148,4 +153,4 @@ def compare(shape: str, readings: int) -> dict[str, object]:
 
 
 def main() -> None:
-    report("Condition index", [compare(shape, READINGS) for shape in SHAPES])
+    report("Condition index", list(map(compare, SHAPES, SIZES)))

@@ -1,5 +1,6 @@
 """However the readings arrive, the index is that of one build."""
 
+import shutil
 from datetime import timedelta
 
 import numpy as np
@@ -9,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 from tests.index.series import HOUR, START, at, series
 from tests.plant import Plant
+from warehouse.storage import series as store
 
 TABLES = {
     "asset_health": "asset_id, ts",
@@ -83,10 +85,18 @@ def test_any_split_into_arrivals_gives_the_same_index(whole, tmp_path, seed):
     assert_same(plant, one_build)
 
 
-def test_an_earlier_as_of_time_shows_the_same_past_and_nothing_later(whole, tmp_path):
+def test_a_build_in_slices_gives_the_same_index(whole, tmp_path, monkeypatch):
     one_build, readings = whole
+    monkeypatch.setattr(store, "PART_ROWS", 3000)
     plant = new_plant(tmp_path).write("readings.parquet", readings)
     plant.build(*TABLES)
+    assert plant.value("SELECT count(*) FROM internal.parts WHERE name = 'asset_health'") > 1
+    assert_same(plant, one_build)
+
+
+def test_an_earlier_as_of_time_shows_the_same_past_and_nothing_later(whole, tmp_path):
+    one_build, _ = whole
+    plant = Plant(shutil.copytree(one_build.root, tmp_path / "copy"))
     plant.build(*TABLES, as_of=at(400))
     assert plant.value("SELECT max(ts) FROM asset_health") <= START + 400 * HOUR
     assert_same(plant, one_build, ["asset_health", "tag_health"], f"ts <= '{at(400)}'")

@@ -64,7 +64,8 @@ def tag_health(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
 def ranked(margin: ir.Value, number: ir.Value) -> ir.Value:
     """An integer that orders members by margin and then by number, and from which `worst_no`
     reads the number back. Its minimum is cheaper than an argmin, and has no ties."""
-    return (margin.clip(-5e4, 5e4) * 1e7).cast("int64") * _MAX_MEMBERS + number
+    bounded = (margin.abs() > 5e4).ifelse(margin.sign() * 5e4, margin)
+    return (bounded * 1e7).cast("int64") * _MAX_MEMBERS + number
 
 
 def worst_no(groups: ir.Table) -> ir.Value:

@@ -1,62 +1,45 @@
 """Applying the index's transforms to the assets and periods that have changed."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
 
 import ibis
 import ibis.expr.types as ir
 
 from warehouse.build import Build
 from warehouse.index import grid, levels, parents, tci
-from warehouse.storage.scope import EPOCH, TICK, Scope, merge
+from warehouse.index.slicing import changed_rows, surroundings
+from warehouse.storage.scope import Scope
 
 NUMBERS = """dense_rank() OVER (ORDER BY asset_id)::INT AS asset_no,
              row_number() OVER (ORDER BY asset_id, tag)::INT AS signal_no"""
-MIN_ALERT_SECONDS = 4 * 3600
+MIN_ALERT_SECONDS = 2 * 3600
 """An alert looks back at least this far, in case an asset's readings have become sparser."""
 
 
 def update_tag_series(build: Build) -> None:
-    smoothing = build.settings.condition.smoothing_seconds
-    reach = f"""(2 * greatest(hold_steps, frozen_steps) + hold_steps + {levels.LAGGED_STEPS} + 1)
-                * interval_seconds + {smoothing}"""
-    reach += f" FROM ({_signals('internal.baselines')})"
-    for scope, read in slices(build, "readings", "internal.tag_series", build.changes(), reach):
-        rows = tag_series(build, _period(build, "readings", read), "internal.baselines", read)
-        build.store.replace("internal.tag_series", scope, rows, is_sorted=True)
+    reach = f"""
+        SELECT asset_id, tag, interval_seconds,
+               (greatest(2 * frozen_steps, if(is_on_change, 1, 2) * hold_steps)
+                + {levels.LAGGED_STEPS} + 2) * interval_seconds
+               + {build.settings.condition.smoothing_seconds} AS reach_seconds
+        FROM ({_signals("internal.baselines")})"""
+    target = "internal.tag_series"
+    for scope, readings in changed_rows(build, "readings", target, build.changes(), reach):
+        rows = tag_series(build, readings, "internal.baselines", scope)
+        build.store.replace(target, scope, rows, is_sorted=True)
 
 
 def update_asset_health(build: Build) -> None:
-    reach = f"""({_alert_seconds(build)} + hold_seconds + 2 * interval_seconds)
-                * {parents.tallest(build) + 1} FROM asset_intervals"""
+    reach = f"""
+        SELECT asset_id, interval_seconds,
+               {_alert_seconds(build)} + {parents.tallest(build)}
+               * max(hold_seconds + 2 * interval_seconds) OVER () AS reach_seconds
+        FROM asset_intervals"""
     changes = [_with_ancestors(build, scope) for scope in build.changes()]
-    for scope, read in slices(build, "internal.tag_series", "asset_health", changes, reach):
-        series = _period(build, "internal.tag_series", read)
-        rows = asset_health(build, series, "internal.tag_rules", read)
+    for scope, series in changed_rows(build, "internal.tag_series", "asset_health", changes, reach):
+        around = surroundings(build, scope, reach)
+        rows = asset_health(build, series, "internal.tag_rules", around)
         build.store.replace("asset_health", scope, rows)
-
-
-def slices(
-    build: Build, source: str, target: str, changes: Iterable[Scope], reach: str
-) -> Iterator[tuple[Scope, Scope]]:
-    """Pairs of the rows of `target` to replace and the rows of `source` to read for them.
-
-    `reach` is `SECONDS FROM TABLE`: how far back a row looks, and so how far on a change is felt.
-    """
-    if not build.store.parts(source) and not build.store.parts(target):
-        return
-    widened = []
-    for scope in changes:
-        back, intervals = _reach(build, scope, reach)
-        # A new reading moves the time of the row of its interval, which may lie before it.
-        start = scope.start and min(
-            [scope.start, *(_interval_start(scope.start, interval) for interval in intervals)]
-        )
-        widened.append(replace(scope, start=start).widen(after=back))
-    for scope in build.store.slices(source, merge(widened)):
-        back, intervals = _reach(build, scope, reach)
-        yield scope, scope.widen(back, max(intervals, default=TICK))
 
 
 def tag_series(build: Build, readings: ir.Table, baselines: str, scope: Scope) -> ir.Table:
@@ -128,16 +111,11 @@ def asset_health(build: Build, series: ir.Table, rules: str, scope: Scope) -> ir
                 WHERE height = {height} AND {listed}""",
         )
         if scope.asset_ids is not None:
-            stored = _period(build, "asset_health", scope)
+            stored = replace(scope, asset_ids=None).filter(build.table("asset_health"))
             fresh = build.stage("fresh_assets", f"FROM asset_intervals WHERE {listed}")
             known = health.union(stored.anti_join(fresh, "asset_id"))
         health = health.anti_join(members, "asset_id").union(parents.parent_health(known, members))
     return health
-
-
-def _period(build: Build, name: str, scope: Scope) -> ir.Table:
-    """The scope's assets are left to a join, which Ibis compiles faster than a list of them."""
-    return replace(scope, asset_ids=None).filter(build.table(name))
 
 
 def _signals(baselines: str) -> str:
@@ -152,18 +130,6 @@ def _signals(baselines: str) -> str:
 
 def _alert_seconds(build: Build) -> str:
     return f"greatest({build.settings.condition.alert_window} * hold_seconds, {MIN_ALERT_SECONDS})"
-
-
-def _reach(build: Build, scope: Scope, reach: str) -> tuple[timedelta, list[timedelta]]:
-    rows = build.query(
-        f"SELECT DISTINCT interval_seconds, {reach} WHERE {Scope(scope.asset_ids).condition()}"
-    )
-    back = max((seconds for _interval, seconds in rows), default=0)
-    return timedelta(seconds=back), [timedelta(seconds=s) for s in {row[0] for row in rows}]
-
-
-def _interval_start(time: datetime, interval: timedelta) -> datetime:
-    return time - (time - TICK - EPOCH) % interval
 
 
 def _with_ancestors(build: Build, scope: Scope) -> Scope:

@@ -8,6 +8,7 @@ from ibis import _
 
 from warehouse.build import Build
 from warehouse.index.grid import epoch_us, step_of
+from warehouse.storage.scope import EPOCH, Scope
 
 DAY = timedelta(days=1)
 EXTREME_SPANS = 5
@@ -24,9 +25,12 @@ def update_stretches(build: Build) -> None:
     )
     days = [scope.align(DAY) for scope in build.changes()]
     for piece in build.store.slices("internal.tag_series", days):
-        scope = piece.align(DAY)
-        series = scope.filter(build.table("internal.tag_series"))
-        build.store.replace("internal.stretches", scope, stretches(series, signals))
+        # A day that was cut goes to the piece in which it ends.
+        start, end = (time and time - (time - EPOCH) % DAY for time in (piece.start, piece.end))
+        if start is None or start != end:
+            scope = Scope(piece.asset_ids, start, end)
+            series = scope.filter(build.table("internal.tag_series"))
+            build.store.replace("internal.stretches", scope, stretches(series, signals))
 
 
 def stretches(series: ir.Table, signals: ir.Table) -> ir.Table:
