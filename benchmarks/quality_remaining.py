@@ -1,7 +1,7 @@
 """Hours to a defect on NASA's C-MAPSS FD001, with life capped at 125 cycles of one hour each.
 
-The 100 training engines end in a defect. The test engines are loaded only after training, and
-each is asked for its hours at its last cycle.
+The 100 training engines end in a defect, and each test engine is asked for its hours at its last
+cycle. The test engines are loaded after training, or in one run before it, as still running.
 """
 
 from datetime import UTC, datetime
@@ -28,13 +28,16 @@ def engines(part: str) -> pl.DataFrame:
     )
 
 
-def train(folder: Path, settings: str) -> None:
+def build(folder: Path, settings: str, is_together: bool) -> None:
     (folder / "data").mkdir(parents=True)
     (folder / "gridvitals.toml").write_text(f"[condition]\n{settings}")
     readings = engines("train")
     readings.write_parquet(folder / "data" / "readings_train.parquet")
     defects = readings.group_by("asset_id").agg(pl.col("ts").max())
     defects.write_parquet(folder / "data" / "defects.parquet")
+    if not is_together:
+        gridvitals.build(folder, select=["time_remaining"])
+    engines("test").write_parquet(folder / "data" / "readings_test.parquet")
     gridvitals.build(folder, select=["time_remaining"])
 
 
@@ -72,14 +75,15 @@ def main() -> None:
         return row(method, hours) | {"coverage": np.mean((low <= capped) & (capped <= high))}
 
     rows = []
-    for name, settings in (("default settings", ""), (f"max_hours = {CAP}", f"max_hours = {CAP}")):
+    for name, settings, is_together in (
+        ("default settings", "", False),
+        (f"max_hours = {CAP}", f"max_hours = {CAP}", False),
+        ("default, test engines loaded before training", "", True),
+    ):
         with TemporaryDirectory() as temporary:
-            folder = Path(temporary)
-            train(folder, settings)
-            engines("test").write_parquet(folder / "data" / "readings_test.parquet")
-            gridvitals.build(folder, select=["time_remaining"])
-            rows.append(row(name, *predict(folder, "defect").T))
-            to_limit = predict(folder, "limit")[:, 0]
-    rows.append(row("the paper's reading: hours to the learned limit", to_limit))
+            build(Path(temporary), settings, is_together)
+            rows.append(row(name, *predict(Path(temporary), "defect").T))
+            to_limit = predict(Path(temporary), "limit")[:, 0]
+    rows.append(row("hours to the index's limit, as in the paper", to_limit))
     rows.append(row("age alone", age_alone()))
     report("C-MAPSS FD001 (simulated by NASA), 100 test engines", rows)

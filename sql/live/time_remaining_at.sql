@@ -16,7 +16,11 @@ tag_histories AS (
         ON features.asset_id = origin.asset_id
         AND ts <= known_at AND ts >= known_at - to_seconds(3600 * lookback_hours)
     WHERE tci IS NOT NULL
-    GROUP BY features.asset_id, tag
+    GROUP BY features.asset_id, tag, known_at, hold_seconds
+    -- Enough values for a line, and still being measured at about its own rate.
+    HAVING count(*) >= 7
+        AND epoch(known_at) - epoch(newest)
+            <= hold_seconds + 2 * (epoch(newest) - epoch(min(ts))) / count(*)
 ),
 
 trends AS (

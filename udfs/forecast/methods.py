@@ -23,7 +23,13 @@ def drift(windows: Windows, horizons: np.ndarray) -> np.ndarray:
 
 
 def ridge_inputs(windows: Windows) -> np.ndarray:
-    return np.hstack([windows.shape, 3 * windows.time_of_day])
+    """The last day in full, and the week as its daily means and its mean day."""
+    damped = 2 * np.arcsinh(windows.shape / 2)  # so that a spike does not carry the forecast
+    days = damped.reshape(len(damped), -1, 24)
+    levels = days.mean(axis=2, keepdims=True)
+    week = np.hstack([levels[..., 0], (days - levels).mean(axis=1)])
+    # A larger input is penalised less, and these are less noisy than a single hour.
+    return np.hstack([damped[:, -26:], 2 * week, 3 * windows.time_of_day])
 
 
 def ridge_move(windows: Windows, coefficients: np.ndarray) -> np.ndarray:
@@ -62,5 +68,7 @@ def paper(weights: layers.Weights, windows: Windows) -> np.ndarray:
         states = layers.lstm(weights, "lstm", layers.lstm(weights, "lstm", inputs), "l1")
         return layers.linear(weights, "head", states[:, -1])
 
-    inputs = paper_inputs(windows).astype(np.float32)
-    return np.vstack([forward(part) for part in np.array_split(inputs, len(inputs) // 256 + 1)])
+    centre, unit = weights["scale"]
+    inputs = ((paper_inputs(windows) - centre) / unit).astype(np.float32)
+    parts = np.array_split(inputs, len(inputs) // 256 + 1)
+    return centre + unit * np.vstack([forward(part) for part in parts])

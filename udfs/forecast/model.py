@@ -93,7 +93,7 @@ class Forecaster:
         return windows.now[:, None] + move * windows.change[:, None]
 
     def _by_record(self, windows: Windows, method: np.ndarray) -> np.ndarray:
-        """Hand over to a baseline where the method has just been wrong and the baseline right.
+        """Hand over to a baseline where the method has just been too hopeful, and the baseline not.
 
         A model that learned on healthy data expects every dip to recover. Once a real fault
         begins, it would go on promising that.
@@ -101,13 +101,13 @@ class Forecaster:
         lead = round(self.horizons[0])
         if not 1 <= lead <= 48:
             return method
-        squares = np.zeros((3, len(method)))
+        errors = np.empty((3, _RECORD_HOURS, len(method)))
         for ago in range(_RECORD_HOURS):
             before, actual = windows.earlier(lead + ago), windows.steps[:, -1 - ago]
             for row, rival in enumerate((method, PERSISTENCE, DRIFT)):
-                squares[row] += (self.by(rival, before)[:, 0] - actual) ** 2
-        own, level, sloped = np.sqrt(squares / _RECORD_HOURS)
-        is_lost = (own > 2 * np.minimum(level, sloped)) & (own > windows.change)
+                errors[row, ago] = self.by(rival, before)[:, 0] - actual
+        own, level, sloped = np.sqrt(np.mean(errors**2, axis=1))
+        is_lost = (errors[0].mean(axis=0) > windows.change) & (own > 2 * np.minimum(level, sloped))
         return np.where(is_lost, np.where(sloped < 0.7 * level, DRIFT, PERSISTENCE), method)
 
     def to_payload(self) -> Payload:

@@ -28,13 +28,19 @@ class Corrector(nn.Module):
 
 
 class PaperLstm(nn.Module):
-    def __init__(self, horizons: int) -> None:
+    """On the standardised index: at the paper's rate it learns little from the raw one."""
+
+    scale: torch.Tensor
+
+    def __init__(self, horizons: int, centre: float, unit: float) -> None:
         super().__init__()
+        self.register_buffer("scale", torch.tensor([centre, unit]))
         self.lstm = nn.LSTM(1, PAPER_UNITS, num_layers=2, batch_first=True)
         self.head = nn.Linear(PAPER_UNITS, horizons)
 
     def forward(self, sequence: torch.Tensor) -> torch.Tensor:
-        return self.head(self.lstm(sequence)[0])
+        centre, unit = self.scale
+        return centre + unit * self.head(self.lstm((sequence - centre) / unit)[0])
 
 
 def fit_corrector(sequence: np.ndarray, facts: np.ndarray, errors: np.ndarray) -> Corrector:
@@ -59,7 +65,7 @@ def fit_paper(windows: Windows, horizons: np.ndarray) -> PaperLstm:
     inputs = torch.tensor(paper_inputs(windows), dtype=torch.float32)
     wanted = torch.tensor(ahead[:, np.arange(STEPS)[:, None] + leads], dtype=torch.float32)
     is_known = torch.tensor(windows.is_known[..., None]) & ~wanted.isnan()
-    network = PaperLstm(len(horizons))
+    network = PaperLstm(len(horizons), float(inputs.mean()), float(inputs.std()) + 1e-3)
     optimiser = torch.optim.Adam(network.parameters(), PAPER_RATE)
     for _ in range(PAPER_EPOCHS if is_known.any() else 0):
         optimiser.zero_grad()

@@ -11,7 +11,10 @@ from udfs.forecast.model import Forecaster
 
 MIN_TO_LEARN, MIN_TO_CHOOSE = 300, 72
 """With fewer windows to learn from or to judge by, a method wins by luck."""
-PENALTY = 1000
+MIN_TO_CALIBRATE = 12
+"""Fewer errors say nothing of an interval, which is then that of a random walk."""
+_RANDOM_WALK_BAND = np.array([-1.28, 1.28])
+PENALTY = 3000
 LARGEST_MOVE = 6
 """In units of `Windows.change`. A spike that nothing foretold must not steer the fit."""
 
@@ -94,12 +97,19 @@ def calibrate(
 ) -> Forecaster:
     """Size each interval to leave a tenth of the errors of `rows` on either side."""
     bands, windows = model.bands.copy(), held_back.windows
+    # An index that rests at 1 is forecast without error, and says nothing of one that moves.
+    rows = rows & (np.abs(windows.shape[:, -24:]).max(axis=1) > 1e-3)
+    if rows.sum() < MIN_TO_CALIBRATE:
+        bands[:] = np.sqrt(model.horizons / 3)[:, None] * _RANDOM_WALK_BAND
+        return replace(model, bands=bands)
     for method, tci in forecasts.items():
         errors = (held_back.targets - tci) / windows.change[:, None]
         for group in range(len(bands)):
             own = rows & (windows.group == group)
-            ends = np.quantile(errors[own if own.sum() >= MIN_TO_CHOOSE else rows], (0.1, 0.9), 0)
-            bands[group, method] = np.column_stack([ends[0].clip(max=0), ends[1].clip(min=0)])
+            low, high = np.quantile(
+                errors[own if own.sum() >= MIN_TO_CHOOSE else rows], (0.1, 0.9), axis=0
+            )
+            bands[group, method] = np.column_stack([low.clip(max=-0.1), high.clip(min=0.1)])
     return replace(model, bands=bands)
 
 

@@ -31,5 +31,5 @@ def lstm(weights: Weights, name: str, inputs: np.ndarray, suffix: str = "l0") ->
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:
-    """By way of tanh, which cannot overflow."""
+    """By way of tanh: several times faster than `calibration.sigmoid`, less exact in the tails."""
     return 0.5 + 0.5 * np.tanh(0.5 * values)

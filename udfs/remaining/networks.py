@@ -47,9 +47,8 @@ def fit_committee(
         for update, batch in enumerate(draws.split(BATCH, dim=1)):
             # Looking away at a random time leaves the likelihood true, and keeps the far future,
             # which the tags cannot foretell, from drowning the near one.
-            until = torch.minimum(
-                seen.gather(1, batch), max_hours * torch.rand(batch.shape) ** 2 + 1
-            )
+            reach = (2 * torch.rand(batch.shape) ** 2).clamp(1e-3, 1)
+            until = torch.minimum(seen.gather(1, batch), max_hours * reach)
             is_seen = has_ended[batch] & (t[batch] <= until)
             mean, log_spread = committee(x[batch]).unbind(dim=2)
             z = (torch.minimum(t[batch], until).log() - mean) / log_spread.exp()
@@ -60,7 +59,7 @@ def fit_committee(
             # earn its place, the more the fewer there are.
             sizes = committee.first.norm(dim=2)
             optimiser.zero_grad()
-            (loss + (sizes / failures + PENALTY * sizes**2).sum()).backward()
+            (loss + (3 * sizes / failures**1.5 + PENALTY * sizes**2).sum()).backward()
             _clip_each(committee)
             optimiser.param_groups[0]["lr"] = RATE * (1 - update / UPDATES)
             optimiser.step()

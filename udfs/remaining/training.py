@@ -7,7 +7,7 @@ import numpy as np
 from udfs.remaining.defect import AGES, Scaler, Survival, count_tags, forward
 from udfs.remaining.trials import Rows, Trial
 
-FOLDS, REPEATS = 4, 2
+FOLDS, REPEATS = 4, 3
 
 
 @dataclass(frozen=True)
@@ -19,17 +19,14 @@ class Candidate:
     ahead: Trial | None
     """The time after the cut, by networks that knew nothing after it."""
 
-    @property
-    def loss(self) -> float:
-        return self.across.log_loss(self.model.band)
-
     def coverage(self, trial: Trial) -> float:
         """How often the interval held in each fold, when the other folds had sized it."""
         missed = []
         for fold in np.unique(trial.rows.fold):
             band = self.across[self.across.rows.fold != fold].band(self.failures)
             missed.append(sum(map(trial[trial.rows.fold == fold].missed, band)))
-        return 1 - float(np.mean(missed))
+        known = [share for share in missed if not np.isnan(share)]
+        return 1 - float(np.mean(known)) if known else np.nan
 
 
 def fit(

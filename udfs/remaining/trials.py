@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from udfs.calibration import sigmoid
 from udfs.remaining.censored import Spread
 
-_ENDS = np.geomspace(0.5, 30, 60)
-"""The candidates for an end of the interval, in spreads from the centre."""
-_LOGISTIC_BAND = 2 * np.log(9)
+_ENDS = np.log(9) * np.geomspace(1, 10, 40)
+"""Candidates for an end of the interval, in spreads from the centre. The first is the networks'
+own, and they are too sure of what they learned."""
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,19 @@ class Trial:
         """
         allowed = 0.1 * failures / (failures + 8)
         low, high = (
-            next((end for end in side if self.missed(end) <= allowed), side[-1])
+            next((end for end in side if not self.missed(end) > allowed), side[-1])
             for side in (-_ENDS, _ENDS)
         )
         return float(low), float(high)
 
     def missed(self, end: float) -> float:
-        """Where this end lies within `max_hours`, how often the defect fell outside it."""
+        """Of the rows that are given hours, the share whose defect fell outside this end."""
         hours = self._hours_at(end)
-        weight = self._weight_if_known(hours) * (hours <= self.max_hours)
+        weight = self._weight_if_known(hours.clip(max=self.max_hours))
+        weight *= self._hours_at(0) <= self.max_hours
         is_sooner = self.rows.is_defect & (self.rows.hours < hours)
-        return float(weight @ (is_sooner if end < 0 else ~is_sooner) / max(weight.sum(), 1e-9))
+        is_outside = is_sooner if end < 0 else ~is_sooner & (hours <= self.max_hours)
+        return float(weight @ is_outside / weight.sum()) if weight.any() else np.nan
 
     def rmse(self) -> float:
         """Of hours capped at `max_hours`."""
@@ -69,15 +72,21 @@ class Trial:
             float(np.sqrt(weight @ (said - took) ** 2 / weight.sum())) if weight.any() else np.nan
         )
 
-    def log_loss(self, band: tuple[float, float]) -> float:
-        """Averaged over looking a little, some and all of the way to `max_hours`."""
+    def brier(self) -> float:
+        """The Brier score of "a defect within a sixteenth, a quarter and all of `max_hours`".
+
+        Each is divided by the score of its base rate, so that the near future counts as much.
+        """
         centre, log_spread = self.log_hours.T
-        log_spread = log_spread + np.log((band[1] - band[0]) / _LOGISTIC_BAND)
-        until = self.max_hours * np.array([[1 / 16], [1 / 4], [1]])
-        is_seen = self.rows.is_defect & (self.rows.hours <= until)
-        z = (np.log(np.minimum(self.rows.hours, until)) - centre) / np.exp(log_spread)
-        losses = (1 + is_seen) * np.logaddexp(0, z) - is_seen * (z - log_spread)
-        return float(np.average(losses.mean(axis=0), weights=self.rows.weight))
+        scores = []
+        for hours in self.max_hours * np.array([1 / 16, 1 / 4, 1]):
+            weight = self._weight_if_known(np.full(len(centre), hours))
+            is_within = self.rows.is_defect & (self.rows.hours <= hours)
+            if weight[is_within].any() and weight[~is_within].any():
+                said = sigmoid((np.log(hours) - centre) / np.exp(log_spread))
+                rate = np.average(is_within, weights=weight)
+                scores.append(weight @ (said - is_within) ** 2 / (weight @ (rate - is_within) ** 2))
+        return float(np.mean(scores)) if scores else 1.0
 
     def _hours_at(self, end: float) -> np.ndarray:
         centre, log_spread = self.log_hours.T

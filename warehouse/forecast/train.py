@@ -18,8 +18,7 @@ from warehouse.index.backtest import health_learned_before
 from warehouse.models.trained import Incumbent, Trained
 
 MAX_ROWS = 1_000_000
-MIN_WINDOWS = 12
-"""Fewer errors than this say nothing of an interval."""
+MIN_WINDOWS = training.MIN_TO_CALIBRATE
 
 
 def train(build: Build, incumbent: Incumbent | None) -> Trained:

@@ -33,7 +33,7 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         learned, baseline = (
             training.fit(rows, t, len(failures), cut, max_hours, seed) for t in (tags, [])
         )
-        served = learned if learned.loss < baseline.loss else baseline
+        served = learned if learned.across.brier() < baseline.across.brier() else baseline
 
         models[name] = served.model
         method = NETWORK if served is learned else BASELINE
@@ -44,9 +44,7 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         if name in rival and served.ahead and cut and cut >= since:
             inputs = _rows(table, rival[name].tags).inputs[rows.epoch > cut]
             theirs = Trial(served.ahead.rows, rival[name].log_hours(inputs), max_hours)
-            duels.append(
-                (served.ahead.log_loss(served.model.band), theirs.log_loss(rival[name].band))
-            )
+            duels.append((served.ahead.brier(), theirs.brier()))
     if not models:
         raise NotEnoughData(
             f"Needs {MIN_FAILURES} defects on assets of one type, with readings up to each."
@@ -63,7 +61,7 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
             f"{name or 'All assets'}: {choice['method']}, from {choice['failures']} failures."
             for name, choice in chosen.items()
         ),
-        Duel("log loss", *np.mean(duels, axis=0)) if is_fair else None,
+        Duel("relative Brier score", *np.mean(duels, axis=0)) if is_fair else None,
     )
 
 
@@ -90,11 +88,10 @@ def _metrics(served: Candidate, baseline: Candidate, subject: str, by_asset: boo
         ("time", served.ahead, baseline.ahead),
     ):
         if own and naive:
-            losses = own.log_loss(served.model.band), naive.log_loss(baseline.model.band)
             place = split, subject, len(own.rows.epoch)
             metrics += [
                 Metric("rmse_hours", own.rmse(), BASELINE, naive.rmse(), *place),
-                Metric("log_loss", losses[0], BASELINE, losses[1], *place),
+                Metric("relative_brier", own.brier(), BASELINE, naive.brier(), *place),
                 Metric("coverage", served.coverage(own), "nominal", 0.8, *place),
             ]
     return metrics
