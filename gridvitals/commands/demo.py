@@ -13,10 +13,12 @@ def demo(
 ) -> None:
     """Simulate a fleet, build it and show what needs attention."""
     from gridvitals.demo import fleet
-    from gridvitals.status import show_status
+    from gridvitals.demo.closing import show_results
+    from gridvitals.report.page import write_report
     from gridvitals.terminal import progress
 
     with progress():
         fleet.write(folder, size, seed)
         gridvitals.build(folder)
-    show_status(folder)
+        report = write_report(folder)
+    show_results(folder, report)

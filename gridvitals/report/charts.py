@@ -1,0 +1,178 @@
+"""Plotly figures, as the plain JSON that plotly.js takes."""
+
+from html import escape
+from typing import Any
+
+import polars as pl
+
+Figure = dict[str, Any]
+
+BLUE, RED, AMBER, GREY, PALE = "#1d5fa8", "#c0322b", "#b96a00", "#6b7686", "#e6e9ee"
+_SERIES = (BLUE, "#0f8a7e", "#7a4bb5", AMBER, GREY)
+
+
+def label(text: object) -> str:
+    """A user's text for a chart. Plotly would take tags in it for markup, links included."""
+    text = str(text)
+    return escape(text if len(text) <= 48 else f"{text[:47]}…", quote=False)
+
+
+def condition(
+    health: pl.DataFrame,
+    forecast: pl.DataFrame,
+    remaining: pl.DataFrame,
+    probability: pl.DataFrame,
+    tag: pl.DataFrame,
+) -> Figure:
+    """The index, the defect probability and the worst tag, on one time axis."""
+    index = [_line(health, "tci", "index"), _rule(health, forecast, remaining)]
+    if len(forecast):
+        newest = health.tail(1).select("ts", tci=pl.col("last_tci"))
+        band = pl.concat([newest.with_columns(tci_low="tci", tci_high="tci"), forecast])
+        fill = {"fill": "tonexty", "fillcolor": "rgba(185,106,0,.25)"}
+        index += [
+            _trace(band, "tci_low", "forecast, low", line={"width": 0}),
+            _trace(band, "tci_high", "forecast, high", line={"width": 0}, **fill),
+            _trace(band, "tci", "forecast", line={"color": AMBER, "width": 2}),
+        ]
+    if len(remaining):
+        span = remaining.unpivot(["early", "ts", "late"], value_name="at").select(ts="at", y=0.0)
+        marks = {"symbol": ["line-ns-open", "diamond", "line-ns-open"], "size": 10, "color": RED}
+        style = {"mode": "lines+markers", "marker": marks, "line": {"color": RED, "width": 3}}
+        index.append(_trace(span, "y", "limit expected", **style))
+    panels = [("Condition index: 0 is a limit. Forecasts show their 80% interval", index, {})]
+
+    chances = []
+    for n, ((name,), rows) in enumerate(probability.group_by("defect_type", maintain_order=True)):
+        colour = _SERIES[n % len(_SERIES)]
+        chances.append(_line(rows, "probability", label(name), colour))
+        chances.append(_line(rows, "threshold", "warns from", colour, dash="dot"))
+    if chances:
+        names = ", ".join(map(label, probability["defect_type"].unique(maintain_order=True)[:3]))
+        axis = {"range": [-0.03, 1.03], "tickformat": ".0%"}
+        panels.append((f"Probability of {names}; dotted where a warning starts", chances, axis))
+    if len(tag):
+        name, unit, is_learned = tag.select("tag", "unit", "is_learned").row(0)
+        limits = [_line(tag, f"limit_{side}", "limit", RED, "dash") for side in ("low", "high")]
+        title = f"{label(name)}{f', {label(unit)},' if unit else ''} against its "
+        title += "learned limits" if is_learned else "limits"
+        panels.append((title, [_line(tag, "value", label(name)), *limits], {}))
+
+    figure = _figure([], 150 * len(panels) + 30, hovermode="x", annotations=[])
+    layout = figure["layout"]
+    layout["xaxis"] |= {"type": "date", "anchor": "free", "position": 0}
+    for n, (title, traces, axis) in enumerate(panels):
+        suffix, top = n + 1 if n else "", 1 - n / len(panels)
+        domain = [top - 0.98 / len(panels), top - 0.2 / len(panels)]
+        layout[f"yaxis{suffix}"] = _axis(domain=domain, **axis)
+        place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "yanchor": "bottom"}
+        layout["annotations"].append({"text": f"<b>{title}</b>", "showarrow": False, **place})
+        figure["data"] += [trace | {"yaxis": f"y{suffix}"} for trace in traces]
+    return figure
+
+
+def alarms(events: pl.DataFrame, repairs: pl.DataFrame) -> Figure:
+    """An asset's alarms, a row per kind, with the visits that it has had between them."""
+    kinds = events.unique("alarm", keep="last", maintain_order=True)
+    places = pl.col("alarm").replace_strict(kinds["alarm"], range(len(kinds)))
+    marker = {"color": BLUE, "size": 7, "opacity": 0.75}
+    dots = _trace(events.with_columns(y=places), "y", "", mode="markers", marker=marker)
+    visits = repairs.filter(pl.col("ts") >= events["ts"].min()).with_columns(y=float(len(kinds)))
+    done = _trace(visits, "y", "", mode="markers", marker={"color": AMBER, "size": 11})
+    done |= {"hovertext": [label(text) for text in visits["what"]], "hoverinfo": "x+text"}
+    figure = _figure([dots | {"hoverinfo": "x"}, done], 70 + 20 * len(kinds))
+    names = [*map(label, kinds["description"]), "<b>repairs</b>"]
+    figure["layout"]["yaxis"] |= {"tickvals": list(range(len(names))), "ticktext": names}
+    return figure
+
+
+def floods(rows: pl.DataFrame) -> Figure:
+    texts = [f"{label(site)}: {label(first)}" for site, first in rows["site", "first"].rows()]
+    stems = {"type": "percent", "symmetric": False, "value": 0, "valueminus": 100, "width": 0}
+    style = {"mode": "markers", "marker": {"color": BLUE}, "error_y": stems | {"color": BLUE}}
+    figure = _figure([_trace(rows, "alarms", "", hovertext=texts, **style)], 230)
+    figure["layout"]["yaxis"] |= {"title": {"text": "alarms in the flood"}, "rangemode": "tozero"}
+    return figure
+
+
+def gains(rows: pl.DataFrame) -> Figure:
+    curves = (
+        ("share_found", "by defect_risk", {"color": BLUE, "width": 2.5}),
+        ("share_found_by_age", "by age alone", {"color": AMBER}),
+        ("share_inspected", "at random", {"color": GREY, "dash": "dot", "width": 1}),
+    )
+    x = [0, *_numbers(rows["share_inspected"])]
+    data = [
+        {"x": x, "y": [0, *_numbers(rows[column])], "name": name, "mode": "lines", "line": line}
+        for column, name, line in curves
+    ]
+    legend = {"x": 0.98, "y": 0.04, "xanchor": "right"}
+    figure = _figure(data, 340, showlegend=True, legend=legend, hovermode="x")
+    for axis, title in (("xaxis", "fleet inspected"), ("yaxis", "defects found")):
+        figure["layout"][axis] |= {"title": {"text": title}, "tickformat": ".0%"}
+    return figure
+
+
+def woe(bins: pl.DataFrame) -> Figure:
+    places = list(range(len(bins)))
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": _numbers(bins["woe"]),
+        "y": places,
+        "marker": {"color": [RED if value > 0 else BLUE for value in bins["woe"]]},
+        "hovertext": [f"{events:,} of {n:,}" for events, n in bins["events", "n"].rows()],
+        "hoverinfo": "x+text",
+    }
+    figure = _figure([bars], 230)
+    names = [label(name) for name in bins["bin"]]
+    figure["layout"]["yaxis"] |= {"tickvals": places, "ticktext": names, "autorange": "reversed"}
+    return figure
+
+
+def _figure(data: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
+    usual = {
+        "height": height,
+        "margin": {"l": 48, "r": 12, "t": 8, "b": 30},
+        "font": {"family": "system-ui, sans-serif", "size": 11, "color": "#3a4452"},
+        "showlegend": False,
+        "xaxis": _axis(),
+        "yaxis": _axis(),
+    }
+    return {"data": data, "layout": usual | layout}
+
+
+def _axis(**options: Any) -> dict[str, Any]:
+    return {"gridcolor": PALE, "zeroline": False, "automargin": True, **options}
+
+
+def _numbers(values: pl.Series) -> list[float | None]:
+    """Short numbers for JSON, which has none for NaN or infinity."""
+    values = values.cast(pl.Float64)
+    return values.set(~values.is_finite(), None).round_sig_figs(5).to_list()
+
+
+def _trace(rows: pl.DataFrame, column: str, name: str, **style: Any) -> dict[str, Any]:
+    # Plotly knows no zones, and these times are already in the plant's.
+    x = rows["ts"].dt.strftime("%Y-%m-%d %H:%M:%S").to_list()
+    return {"x": x, "y": _numbers(rows[column]), "name": name, "mode": "lines", **style}
+
+
+def _line(
+    rows: pl.DataFrame, column: str, name: str, colour: str = BLUE, dash: str = "solid"
+) -> dict[str, Any]:
+    """A line that breaks where the readings do."""
+    step = pl.col("ts").diff()
+    holes = rows.filter(step > 3 * step.median()).select(pl.col("ts") - pl.duration(seconds=1))
+    broken = pl.concat([rows.select("ts", column), holes], how="diagonal").sort("ts")
+    mode = "lines" if len(rows) > 30 or dash != "solid" else "lines+markers"
+    line = {"color": colour, "dash": dash, "width": 1.4 if dash == "solid" else 1}
+    return _trace(broken, column, name, line=line, mode=mode)
+
+
+def _rule(*frames: pl.DataFrame) -> dict[str, Any]:
+    """The index's limit, across the times of all the frames."""
+    times = pl.concat([frame["ts"] for frame in frames]).sort()
+    ends = pl.DataFrame({"ts": times.gather([0, -1]), "y": 0.0})
+    line = {"color": RED, "dash": "dash", "width": 1}
+    return _trace(ends, "y", "limit", line=line, hoverinfo="skip")
