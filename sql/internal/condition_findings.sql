@@ -1,30 +1,37 @@
 -- For the worklist: assets with fresh readings that are in alert or have an open warning.
 WITH troubled AS (
-    SELECT
-        condition.asset_id,
-        condition.ts,
-        condition.tci,
-        condition.state = 'alert' AS is_alert,
-        if(condition.state = 'alert', condition.worst_tag,
-           coalesce(warnings.tag, condition.worst_tag)) AS tag,
-        warnings.state,
-        warnings.defect_type,
-        warnings.probability,
-        warnings.hours_left,
-        warnings.hours_left_low,
-        warnings.hours_left_high,
-        warnings.target
+    SELECT asset_id, condition.ts, condition.state = 'alert' AS is_alert, warnings.tag AS warned_tag,
+        warnings.state, warnings.defect_type, warnings.probability, warnings.target,
+        warnings.hours_left, warnings.hours_left_low, warnings.hours_left_high
     FROM asset_condition AS condition
     LEFT JOIN (FROM warnings WHERE is_open) AS warnings USING (asset_id)
     WHERE NOT condition.is_stale AND (condition.state = 'alert' OR warnings.is_open)
 ),
 
--- A parent takes on the index of its children, and it is the child that needs the crew.
+tags_now AS (
+    SELECT asset_id, tag, tci, value, expected
+    FROM tag_health
+    SEMI JOIN troubled USING (asset_id, ts)
+),
+
+own_worst AS (
+    SELECT asset_id, first(tag ORDER BY tci, tag) AS worst_tag, min(tci) AS tci
+    FROM tags_now
+    GROUP BY asset_id
+),
+
+-- A parent takes on the index of its children. It needs a crew only for trouble of its own.
 own_trouble AS (
-    SELECT troubled.*
+    SELECT
+        troubled.* REPLACE (troubled.is_alert AND is_own AS is_alert),
+        own_worst.tci,
+        if(troubled.is_alert AND is_own, own_worst.worst_tag,
+           coalesce(troubled.warned_tag, own_worst.worst_tag)) AS tag
     FROM troubled
-    JOIN asset_health AS health USING (asset_id, ts)
-    WHERE coalesce(health.worst_asset_id, asset_id) = asset_id OR troubled.probability IS NOT NULL
+    JOIN own_worst USING (asset_id)
+    JOIN asset_health AS health USING (asset_id, ts),
+    LATERAL (SELECT health.worst_asset_id = health.asset_id OR own_worst.tci <= 0 AS is_own)
+    WHERE is_own OR troubled.probability IS NOT NULL
 ),
 
 evidence AS (
@@ -40,7 +47,7 @@ evidence AS (
         list_transform([health.value, near_limit],
                        lambda x: printf(if(abs(x) < 9999, '%.4g', '%.0f'), x)) AS shown
     FROM own_trouble
-    JOIN tag_health AS health USING (asset_id, tag, ts)
+    JOIN tags_now AS health USING (asset_id, tag)
     JOIN tag_limits AS limits USING (asset_id, tag)
 ),
 
@@ -83,7 +90,7 @@ SELECT
     if(is_alert, 1, coalesce(probability, 1 - greatest(tci, 0))) AS strength,
     concat_ws(
         ' ',
-        if(is_alert, 'Beyond a limit.', if(state = 'close to failure', 'Close to failure.', NULL)),
+        if(is_alert, 'In alert.', if(state = 'close to failure', 'Close to failure.', NULL)),
         printf('%.2g%% chance of %s', least(100 * probability, 99),
                if(defect_type = 'unspecified', 'a defect', defect_type))
             || concat(printf(' within %.0f h', lead_hours), '.'),

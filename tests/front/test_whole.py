@@ -1,0 +1,56 @@
+"""The worklist and the demo command on real builds."""
+
+import shutil
+
+import duckdb
+
+from tests.plant import run_cli
+
+
+def test_the_demo_lists_what_its_stories_say(demo):
+    listed = {
+        row[0]: row[1:] for row in demo.query("SELECT asset_id, urgency, action FROM worklist")
+    }
+    assert listed["HYD-01"][0] in ("now", "soon")
+    assert listed["HYD-01"][1] == "Clean drainage channels"
+    assert demo.value("SELECT count(*) = count(DISTINCT asset_id) FROM worklist")
+    assert (
+        demo.query("FROM worklist JOIN assets USING (asset_id) WHERE retired_on IS NOT NULL") == []
+    )
+    assert 90 <= len(listed) <= 105  # 5% of about 1,900 in service, and a few more
+
+
+def test_the_three_faces_agree_and_two_need_no_python(demo):
+    live = demo.query("FROM live.worklist ORDER BY rank")
+    with duckdb.connect(demo.root / "warehouse.duckdb", read_only=True) as plain:
+        assert plain.sql("FROM worklist").fetchall() == live
+        history = "SELECT * EXCLUDE (build_id) FROM worklist_history ORDER BY rank"
+        assert plain.sql(history).fetchall() == live
+
+
+def test_readings_alone_give_a_worklist(plant):
+    hours = {"hot": range(48), "fine": range(48), "silent": range(10)}
+    plant.write("tags.csv", "tag,limit_low,limit_high\nt,0,100")
+    plant.write(
+        "readings.csv",
+        "asset_id,tag,ts,value\n"
+        + "".join(
+            f"{asset},t,2024-01-{1 + h // 24:02}T{h % 24:02}:00Z,"
+            f"{(120 if asset == 'hot' and h > 36 else 50) + h % 3}\n"
+            for asset in hours
+            for h in hours[asset]
+        ),
+    )
+    plant.build("worklist")
+    assert plant.query("SELECT rank, asset_id, urgency FROM worklist") == [
+        (1, "hot", "now"),
+        (2, "silent", "unknown"),
+    ]
+
+
+def test_the_demo_runs_again_and_ends_with_what_to_do(demo, tmp_path):
+    folder = shutil.copytree(demo.root, tmp_path / "demo")
+    result = run_cli("demo", folder, "--size", 0.1)
+    assert result.returncode == 0, result.stderr
+    assert all(words in result.stdout for words in ("simulated", "HYD-01", "Try next"))
+    assert (folder / "report.html").exists()
