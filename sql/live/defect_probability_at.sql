@@ -17,7 +17,7 @@ newest AS (
 vectors AS (
     SELECT asset_id, ts, list(struct_pack(*COLUMNS(* EXCLUDE (asset_id, ts)))) AS features
     FROM condition_features
-    SEMI JOIN newest USING (asset_id, ts)
+    JOIN newest USING (asset_id, ts)
     GROUP BY asset_id, ts
 )
 

@@ -73,18 +73,35 @@ def test_the_updated_series_equals_the_live_view_and_keeps_its_past(fleet):
     assert stored["ts"].max() == at(HOURS - 1)
 
 
-def test_updated_features_equal_those_of_the_readings(fleet):
-    [(mean, slope)] = fleet.query(
-        """SELECT avg(value), regr_slope(value, epoch(ts) / 3600) FROM readings
-           WHERE asset_id = 'P2' AND tag = 'level' AND ts > ? AND ts <= ?""",
-        at(TRAINED_AT + 2 - 168),
-        at(TRAINED_AT + 2),
+def test_a_corrected_reading_rescores_only_the_week_after_it(fleet, tmp_path):
+    copy = Plant(shutil.copytree(fleet.root, tmp_path / "copy"))
+    copy.write("readings_late.csv", f"asset_id,tag,ts,value\nP2,level,{clock(2950)},60")
+    copy.build("defect_probability", as_of=clock(HOURS))
+    place = "asset_id = 'P2' AND tag = 'level'"
+    [expected] = copy.query(
+        f"""SELECT avg(value), regr_slope(value, epoch(ts) / 3600) FROM readings
+            WHERE {place} AND ts > ? AND ts <= ?""",
+        *(at(hour) for hour in (2952 - 168, 2952)),
     )
+    trends = f"SELECT mean_168h, slope_168h FROM condition_features WHERE {place} AND ts = ?"
+    assert copy.query(trends, at(2952)) == [pytest.approx(expected, rel=1e-4)]
+    stored = copy.frame(ORDERED.format("defect_probability"))
+    assert_frame_equal(stored, copy.frame(ORDERED.format("live.defect_probability")))
+    assert not stored.equals(fleet.frame(ORDERED.format("defect_probability")))
+    first, last = copy.query(
+        """SELECT first_ts, last_ts FROM internal.parts
+           WHERE name = 'defect_probability' ORDER BY row_count LIMIT 1"""
+    )[0]
+    assert at(2900) < first <= at(2950) and at(2950 + 167) <= last < at(3200)
+
+
+def test_the_macro_takes_a_callers_own_columns(fleet):
     assert fleet.query(
-        """SELECT mean_168h, slope_168h FROM condition_features
-           WHERE asset_id = 'P2' AND tag = 'level' AND ts = ?""",
-        at(TRAINED_AT + 2),
-    ) == [pytest.approx((mean, slope), rel=1e-4)]
+        """SELECT scores.asset_id, scores.ts FROM (VALUES ('P1', ?), ('P2', ?)) asked(asset_id, ts),
+               live.defect_probability_at(asset_id, ts) AS scores ORDER BY ALL""",
+        at(50),
+        at(70),
+    ) == [("P1", at(50)), ("P2", at(70))]
 
 
 def test_the_macro_gives_the_last_whole_hour_and_the_model_called_directly_agrees(fleet):
