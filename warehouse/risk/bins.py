@@ -40,7 +40,7 @@ def learn(
 ) -> pl.DataFrame:
     """Every bin of every feature, in order, with the columns of `SCHEMA`."""
     sizes = build.fetch(cases.snapshot.value_counts(name="n"))["n"].to_numpy()
-    fewest_assets = int(np.clip(sizes.max() // 100, 5, 20))
+    fewest_assets = int(np.clip(sizes.max() // 100, 5, 35))
     share = min(1, _SAMPLE / sizes.sum())
     fewest_rows = fewest_assets * max(1, share * len(sizes))
     numbers = [slot(k) for k, feature in features.items() if not feature.is_category]
