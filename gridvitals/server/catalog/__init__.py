@@ -1,0 +1,1 @@
+"""Answers to the questions that tools ask about the schema."""

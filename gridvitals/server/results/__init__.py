@@ -1,0 +1,1 @@
+"""Rows as PostgreSQL sends them, encoded a column at a time."""
