@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 from warehouse.errors import UserError
 
 if TYPE_CHECKING:
+    from datetime import datetime
+    from pathlib import Path
+
     import dagster
     import duckdb
 
-__all__ = ["UserError", "build", "connect", "definitions"]
+__all__ = ["UserError", "build", "connect", "definitions", "feedback"]
 
 
 def connect(folder: str | PathLike[str]) -> "duckdb.DuckDBPyConnection":
@@ -42,6 +45,33 @@ def build(
         as_of=as_of, retrain=retrain, recompute_from=recompute_from, recompute_to=recompute_to
     )
     return materialize(Folder(folder), config, select)
+
+
+def feedback(
+    folder: str | PathLike[str],
+    asset_id: str,
+    verdict: str | None = None,
+    *,
+    action: str | None = None,
+    rating: int | None = None,
+    correct_action: str | None = None,
+    as_of: "str | datetime | None" = None,
+    comment: str | None = None,
+) -> "Path":
+    """Do what `gridvitals feedback` does, and return the file that keeps the answer."""
+    from warehouse.feedback.record import record
+    from warehouse.storage.folder import Folder
+
+    return record(
+        Folder(folder),
+        asset_id,
+        verdict,
+        action=action,
+        rating=rating,
+        correct_action=correct_action,
+        as_of=as_of,
+        comment=comment,
+    )
 
 
 def definitions(folder: str | PathLike[str], prefix: str | None = None) -> "dagster.Definitions":
