@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO ?= demo
 
-.PHONY: demo test test-slow lint wheel-check bench durability superset reference
+.PHONY: demo test test-slow lint wheel-check bench durability superset spark-cluster reference
 
 demo: $(VENV)/installed
 	$(BIN)/gridvitals demo $(DEMO)
@@ -29,6 +29,10 @@ bench: $(VENV)/installed-bench
 
 durability: $(VENV)/installed-dev
 	KILLS=100 $(BIN)/python -m pytest tests/operations/test_durability.py --timeout 3600
+
+# A standalone Spark master and two workers on loopback, checked against DuckDB.
+spark-cluster: $(VENV)/installed-dev
+	$(BIN)/python -m benchmarks._spark_cluster
 
 reference: $(VENV)/installed
 	$(BIN)/python -m docs.make_reference

@@ -49,7 +49,12 @@ def open_instance(folder: Folder) -> dg.DagsterInstance:
                 instance.all_asset_keys()
                 instance.all_instigator_state()
             aside.rename(home)
-    return dg.DagsterInstance.from_config(str(home))
+    event_log = {
+        "module": "assets.event_log",
+        "class": "OpenEventLog",
+        "config": {"base_dir": str(home / "history" / "runs")},
+    }
+    return dg.DagsterInstance.local_temp(str(home), overrides={"event_log_storage": event_log})
 
 
 def materialize(folder: Folder, config: BuildConfig, select: Iterable[str] = ()) -> list[str]:

@@ -1,5 +1,6 @@
 """The command line. Each module of `commands/` is the command of its name."""
 
+import gc
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
@@ -21,7 +22,11 @@ for module in iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # Importing Dagster, Ibis and Polars makes a million objects that live to the end.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="gridvitals")
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # spares the collection at exit
