@@ -1,6 +1,7 @@
 """Measuring a piece of work in a process of its own, and printing what was measured."""
 
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -34,6 +35,23 @@ def measure(work: Callable[..., Any], *arguments: Any) -> Measured:
     """
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_timed, work, arguments).result()
+
+
+def command(*arguments: object) -> Measured:
+    """Time a whole `gridvitals` command, start-up included. The result is what it printed."""
+    return measure(_command, [str(argument) for argument in arguments]).result
+
+
+def _command(arguments: list[str]) -> Measured:
+    import resource
+
+    started = time.perf_counter()
+    done = subprocess.run([sys.executable, "-m", "gridvitals", *arguments], capture_output=True)
+    seconds = time.perf_counter() - started
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode())
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    return Measured(seconds, peak / (2**20 if sys.platform == "darwin" else 1024), done.stdout)
 
 
 def _timed(work: Callable[..., Any], arguments: tuple[Any, ...]) -> Measured:
