@@ -133,7 +133,7 @@ def test_a_workbook_has_a_sheet_per_asset_and_a_cover(bench):
 def test_the_asset_comes_from_the_file_name_or_the_tag_name(bench):
     wide = "ts,oil\n2024-01-01,1\n"
     bench.write("data/readings/0007.csv", wide).write("scada/41_10_1_jan.csv", wide)
-    bench.write("pi/wide.csv", "ts,A.B.oil,C.oil\n2024-01-01,1,2\n")
+    bench.write("pi/wide.csv", "ts,B.oil,C.oil\n2024-01-01,1,2\n")
     bench.write("pi/long.csv", "tag,time,value\nD.oil,2024-01-01,3\nE.oil,2024-01-01,4\nx,2024,5\n")
     bench.write(
         "gridvitals.toml",
@@ -146,7 +146,7 @@ def test_the_asset_comes_from_the_file_name_or_the_tag_name(bench):
         """,
     ).load("readings")
     ids = bench.column("SELECT asset_id FROM readings WHERE tag = 'oil' ORDER BY asset_id")
-    assert ids == ["0007", "41_10_1", "A.B", "C", "D", "E"]
+    assert ids == ["0007", "41_10_1", "B", "C", "D", "E"]
     assert bench.rejects() == [(4, "the tag does not fit tag_pattern")]
 
 

@@ -72,6 +72,14 @@ def test_an_undecidable_order_names_the_setting(bench, others):
     assert loaded(bench)[1] == utc("2024-02-01")
 
 
+def test_a_short_year_that_runs_like_days_names_the_setting(bench):
+    bench.write("alarms.csv", alarms("24-03-13 08:00", "24-03-14 08:00"))
+    with pytest.raises(UserError, match=r'line 2: "24-03-13 08:00".*date_order = "ymd"'):
+        loaded(bench)
+    bench.source("alarms", "data/alarms.csv", 'date_order = "ymd"')
+    assert loaded(bench)[1] == utc("2024-03-14 08:00")
+
+
 @pytest.mark.parametrize("is_split", [False, True])
 def test_times_with_and_without_offsets_need_a_zone(bench, is_split):
     if is_split:

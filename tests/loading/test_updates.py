@@ -112,7 +112,7 @@ def test_forgetting_a_register_restores_its_rows_and_columns(bench):
     assert bench.query("SELECT kv, colour FROM assets") == [("high", "red"), ("20", None)]
     bench.forget("assets_new.csv").load("assets")
     assert bench.query("SELECT COLUMNS('asset_id|kv|colour') FROM assets") == [("A", 110)]
-    with pytest.raises(UserError, match='Did you mean "data/assets.csv"'):
+    with pytest.raises(UserError, match=r'Did you mean "data/assets\.csv"'):
         bench.forget("data/asets.csv")
 
 
@@ -157,7 +157,7 @@ def test_any_arrivals_and_forgets_leave_the_last_word_on_each_key(open_bench, st
 def test_a_bad_file_leaves_the_last_warehouse_and_unknown_assets_are_reported(plant):
     plant.write("assets.csv", "asset_id\nA\n").write("defects.csv", "asset_id,ts\nA,2024\nZ,2024\n")
     plant.build("unregistered_assets")
-    with pytest.raises(UserError, match="data/defects.csv"):
+    with pytest.raises(UserError, match=r"data/defects\.csv"):
         plant.write("defects.csv", "asset_id,ts\nB,2025\nC,x\nD,y\n").build("defects")
     assert plant.query("SELECT asset_id FROM defects") == [("A",), ("Z",)]
     assert plant.query("FROM unregistered_assets") == [("Z", "defects", 1)]
@@ -182,6 +182,7 @@ print({{"polars", "ibis"}} & sys.modules.keys())"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
+@pytest.mark.slow
 def test_the_forget_command(plant):
     plant.write("repairs.csv", "asset_id,ts,action,is_planned\nA,2024,Oil,yes\n")
     plant.write("repairs_2.csv", "asset_id,ts,action,is_planned\nA,2024,Oil,no\nB,2024,Fan,no\n")

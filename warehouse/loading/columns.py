@@ -8,8 +8,15 @@ from fnmatch import fnmatchcase
 
 from warehouse.errors import suggestion
 from warehouse.loading.files import Feed
-from warehouse.loading.names import DATE_AND_TIME, key, usual_keys
-from warehouse.loading.patterns import to_regex
+from warehouse.loading.names import (
+    DATE_AND_TIME,
+    JOURNALS,
+    LONG_QUALITY,
+    ROW_NUMBERS,
+    key,
+    usual_keys,
+)
+from warehouse.loading.patterns import tag_regex
 from warehouse.schema import TABLES
 
 Header = tuple[str, ...]
@@ -25,6 +32,10 @@ class Columns:
     """A wide file's signals, each with the asset that its name holds, if any."""
     flags: dict[int, int] = field(default_factory=dict)
     """The quality column of a signal that has its own."""
+    doubt: int | None = None
+    """PI's `Questionable`, which it gives beside the quality."""
+    raised: tuple[int, str] | None = None
+    """In a journal, the column that tells what an event is, and a pattern for a raised alarm."""
     attributes: dict[int, str] = field(default_factory=dict)
     takes_asset_from_name: bool = False
     missing: list[str] = field(default_factory=list)
@@ -34,7 +45,8 @@ class Columns:
 
     @property
     def unused(self) -> list[str]:
-        used = {*self.tags, *self.flags.values(), *self.attributes}.union(*self.mapped.values())
+        used = {*self.tags, *self.flags.values(), *self.attributes, self.doubt}
+        used = used.union(*self.mapped.values(), (self.raised or ())[:1])
         return [name for at, name in enumerate(self.header) if name and at not in used]
 
     def find(self, name: str) -> int | None:
@@ -70,6 +82,10 @@ def match_columns(feed: Feed, header: Header) -> Columns:
     if source.layout == "wide" or (is_unsaid and not present & {"tag", "value"}):
         present |= {"tag", "value"}
         _take_tags(columns, free, source.tag_pattern)
+    elif table.name == "readings":
+        _take_flags(columns, free, "quality" in present)
+    elif table.name == "alarms":
+        _take_event_type(columns, free)
     elif table.is_open:
         _take_attributes(columns, free, [column.name for column in table.columns])
     if "asset_id" not in present and table.has("ts") and feed.asset_in_name:
@@ -77,7 +93,9 @@ def match_columns(feed: Feed, header: Header) -> Columns:
         columns.takes_asset_from_name = True
 
     columns.missing = [c.name for c in table.visible if c.is_required and c.name not in present]
-    if table.name == "alarms" and not present & {"code", "message"}:
+    if table.name == "alarms" and source.tag_pattern and "code" not in present:
+        columns.missing.append("code")
+    elif table.name == "alarms" and not present & {"code", "message"}:
         columns.missing.append("message")
     columns.problems += [_how_to_give(name, list(free.values())) for name in columns.missing]
     return columns
@@ -113,8 +131,26 @@ def _usual(columns: Columns, free: dict[int, str], table: str, name: str) -> tup
     for pair in (*DATE_AND_TIME, ("floatvalue", "intvalue")):
         if best in pair and all(part in places for part in pair):
             return tuple(places[part] for part in pair)
+    same = [at for at, cell in free.items() if cell == columns.header[places[best]]]
+    if best == "description":  # SAP gives the order's text, then those of its objects
+        return (same[0],)
     found = columns.find(columns.header[places[best]])
     return () if found is None else (found,)
+
+
+def _take_flags(columns: Columns, free: dict[int, str], has_quality: bool) -> None:
+    places = {key(name): at for at, name in free.items()}
+    columns.doubt = places.get("questionable")
+    if not has_quality and (found := [places[name] for name in LONG_QUALITY if name in places]):
+        columns.mapped["quality"] = (found[0],)
+
+
+def _take_event_type(columns: Columns, free: dict[int, str]) -> None:
+    keys = set(map(key, columns.header))
+    for at, name in free.items():
+        for own, other, raised in JOURNALS:
+            if key(name) == own and other in keys:
+                columns.raised = (at, raised)
 
 
 def _take_tags(columns: Columns, free: dict[int, str], pattern: str | None) -> None:
@@ -125,9 +161,9 @@ def _take_tags(columns: Columns, free: dict[int, str], pattern: str | None) -> N
     others = {*usual_keys("readings", "ts"), *usual_keys("readings", "asset_id")}
     flags, seen = set(columns.flags.values()), set()
     for at, name in free.items():
-        if at in flags or key(name) in others:
+        if at in flags or key(name) in others or ROW_NUMBERS.fullmatch(name):
             continue
-        parts = re.match(to_regex(pattern, "."), name) if pattern else None
+        parts = re.match(tag_regex(pattern), name) if pattern else None
         if pattern and not parts:
             columns.problems.append(f'column "{name}" does not fit tag_pattern; add it to ignore.')
         columns.tags[at] = (parts["asset_id"], parts["tag"]) if parts else (None, name)

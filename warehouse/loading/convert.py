@@ -53,7 +53,7 @@ def _wanted(dialect: Dialect, cells: pl.DataFrame, tally: Tally) -> pl.DataFrame
             pl.when(~is_among(column, source.missing)).then(column.name)
             for column in cells.drop(places.columns)
         )
-    if not source.where or cells.is_empty():
+    if not (source.where or dialect.columns.raised) or cells.is_empty():
         return cells
 
     def numbers(column: pl.Series) -> pl.Series:

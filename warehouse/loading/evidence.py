@@ -45,6 +45,9 @@ class Evidence:
     def assume(self, question: Question, file_id: int, answer: str | None) -> None:
         self._assumed[question, file_id].add(answer)
 
+    def doubt(self, question: Question, file_id: int, line: int, text: str) -> None:
+        self._doubts.setdefault((question, file_id), (line, text))
+
     def choose(self, question: Question, cells: pl.DataFrame, *, insists: bool = True) -> pl.Series:
         """Each cell's answer, null where its file has none.
 
@@ -60,7 +63,7 @@ class Evidence:
         for file_id, line, text, hint in examples:
             self._hints[question, file_id].add(hint)
             if insists:
-                self._doubts.setdefault((question, file_id), (line, text))
+                self.doubt(question, file_id, line, text)
         answers = {one: self.answer(question, one) for one in cells["file_id"].unique()}
         for file_id, *_ in examples:
             self.assume(question, file_id, answers[file_id])

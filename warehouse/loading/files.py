@@ -54,7 +54,7 @@ class Feed:
         named = re.fullmatch(rf"(?i)data/{self.source.table}/([^/]+)", self.path)
         if not named or not self.is_conventional:
             return None
-        stem = Path(_unpacked(named[1])).stem
+        stem = stem_of(named[1])
         is_no_id = re.search(rf"(?i)(19|20)\d\d|export|data|part|{self.source.table}", stem)
         return None if is_no_id else stem
 
@@ -125,6 +125,16 @@ def kind_of(path: str) -> str | None:
     return KINDS.get(_unpacked(path).rpartition(".")[2].lower())
 
 
+def stem_of(name: str) -> str:
+    return Path(_unpacked(name)).stem
+
+
+def table_in_name(path: str) -> str | None:
+    """The table with which the name of a file, or of a folder above it, begins."""
+    named = _NAMED_TABLE.search(path)
+    return named[1].lower() if named else None
+
+
 def path_pattern(folder: Folder, source: Source) -> str:
     path = posixpath.normpath(source.path.replace("\\", "/"))
     if Path(path).is_relative_to(folder.root):
@@ -155,8 +165,8 @@ def _feed(source: Source, pattern: str, file: Path, path: str) -> Feed | None:
 
 
 def _by_convention(file: Path, path: str) -> Feed | None:
-    named = path.startswith("data/") and kind_of(path) and _NAMED_TABLE.search(path)
-    return Feed(file, path, _CONVENTIONS[named[1].lower()]) if named else None
+    table = path.startswith("data/") and kind_of(path) and table_in_name(path)
+    return Feed(file, path, _CONVENTIONS[table]) if table else None
 
 
 def _unpacked(path: str) -> str:

@@ -75,7 +75,7 @@ def make_plan(build: Build, table: str, all_feeds: Sequence[Feed]) -> Plan:
         plan.undone += history.get(path, [])  # the file now feeds other tables only
     gone = {r for versions in history.values() for r in versions} - current - set(plan.undone)
     _check_gone(build, plan, table, gone)
-    plan.arrivals = _in_order_of_delivery(plan.arrivals)
+    plan.arrivals = _in_order_of_delivery(plan.arrivals, build.settings)
     return plan
 
 
@@ -156,17 +156,19 @@ def _check_gone(build: Build, plan: Plan, table: str, gone: Iterable[Record]) ->
             plan.outdated.append(record)
 
 
-def _in_order_of_delivery(arrivals: list[Arrival]) -> list[Arrival]:
-    """Older files first. Those that were saved together go by name, as copying shuffles them."""
+def _in_order_of_delivery(arrivals: list[Arrival], settings: Settings) -> list[Arrival]:
+    """Older files first. Copying shuffles those saved together, so they go by source and name."""
+    places = {id(source): at for at, source in enumerate(settings.source)}
     times = [arrival.feed.file.stat().st_mtime for arrival in arrivals]
     delivery, last = {}, float("-inf")
     for time in sorted(times):
         delivery[time] = time if time - last > _SAME_DELIVERY_SECONDS else delivery[last]
         last = time
 
-    def rank(at: int) -> tuple[float, list[tuple[str, int]]]:
+    def rank(at: int) -> tuple[float, int, list[tuple[str, int]]]:
         stem = re.sub(r"(\.[a-zA-Z]\w*)+$", "", arrivals[at].feed.path)
         parts = re.findall(r"(\D*)(\d*)", stem.casefold())
-        return delivery[times[at]], [(text, int(number or -1)) for text, number in parts]
+        place = places.get(id(arrivals[at].feed.source), len(places))
+        return delivery[times[at]], place, [(text, int(number or -1)) for text, number in parts]
 
     return [arrivals[at] for at in sorted(range(len(arrivals)), key=rank)]

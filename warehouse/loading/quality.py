@@ -43,9 +43,9 @@ class Quality:
         is_opc = self._was_opc or key(name) in _OPC_COLUMNS
         code = pl.col("code")
         has_few_faults = (code.is_in([1, 16]).mean() * 2).is_between(0, 1, closed="none")
-        hint = pl.when(self._is_wonderware | has_few_faults.over("file_id")).then(
-            pl.lit(ZERO_IS_GOOD)
-        )
+        is_status = key(name) in ("status", "statuscode")  # of PI or OPC UA
+        is_zero_good = has_few_faults.over("file_id") | self._is_wonderware | is_status
+        hint = pl.when(is_zero_good).then(pl.lit(ZERO_IS_GOOD))
         read = read.with_columns(hint=pl.lit(OPC) if is_opc else hint)
         scheme = self._evidence.choose(SCHEME, read)
         is_good = (code.ne_missing(1)) & pl.coalesce(
@@ -68,8 +68,10 @@ def _meanings() -> dict[str, pl.Expr]:
     in_opc = (
         pl.when(code == 1)  # in doubt rather than a vote: some exports write 1 for good
         .then(True)
-        .when(code.is_between(0, 0xFFFF) & ((status < 92) | (status >= 192)))
+        .when(code.is_between(0, 0xFFFF) & ((status < 92) | status.is_between(192, 219)))
         .then(status >= 192)
+        .when(code.is_between(256, 1023))  # Ignition's own faults
+        .then(False)
     )
     is_ua_fault = (code >= 0x40000000) | (code < 0)
     in_zero = pl.when(code.is_in([0, 133])).then(True)

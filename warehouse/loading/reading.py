@@ -1,5 +1,6 @@
 """Reading the files that arrived. Those that are alike are converted together, for speed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 
 from warehouse.build import Build
-from warehouse.errors import UserError
+from warehouse.errors import UserError, suggestion
 from warehouse.loading import formats
 from warehouse.loading.ahead import ahead
 from warehouse.loading.columns import Columns, match_columns
@@ -18,12 +19,14 @@ from warehouse.loading.convert import convert
 from warehouse.loading.dialect import Dialect
 from warehouse.loading.formats import sheet as sheets
 from warehouse.loading.formats.sheet import Judge, Sheet
+from warehouse.loading.names import key
 from warehouse.loading.plan import ASSET_IN_NAME, Arrival, zone_of
 from warehouse.loading.quality import OPC
 from warehouse.loading.records import Record
 from warehouse.loading.staging import Staging
 from warehouse.loading.tally import Tally
 from warehouse.quoting import literal
+from warehouse.settings.source import PLACEHOLDER
 from warehouse.storage import series
 
 _REJECT_TYPES = {"file_id": pl.Int32, "line": pl.Int32, "text": pl.String, "reason": pl.String}
@@ -52,11 +55,17 @@ class Unit:
     @property
     def constants(self) -> dict[str, str]:
         feed = self.arrival.feed
-        values = {name: str(value) for name, value in feed.source.values.items()}
-        values = {name: v.replace("{sheet}", self.sheet.name or "") for name, v in values.items()}
+        values = {n: PLACEHOLDER.sub(self._title, str(v)) for n, v in feed.source.values.items()}
         if self.columns.takes_asset_from_name and feed.asset_in_name:
             values["asset_id"] = feed.asset_in_name
         return values | feed.from_name
+
+    def _title(self, placeholder: re.Match[str]) -> str:
+        titles = self.sheet.titles
+        if key(placeholder[1]) not in titles:
+            near = suggestion(placeholder[1], titles)
+            raise UserError(f"{self} has no sheet or title row that gives {placeholder[0]}.{near}")
+        return titles[key(placeholder[1])]
 
 
 def open_units(arrivals: Sequence[Arrival], next_id: Callable[[str], int]) -> list[Unit]:
@@ -165,17 +174,12 @@ def _chunks(batch: list[Unit]) -> Iterator[tuple[Unit, pl.DataFrame, pl.DataFram
 
 
 def _refuse_if_mostly_rejected(unit: Unit, tally: Tally) -> None:
-    counts, faults = tally.counts[unit.file_id], tally.faults[unit.file_id]
-    taken_up = counts["rows_read"] - counts["rows_skipped"]
     feed = unit.arrival.feed
     # A long file that was taken for wide has one column of tag names to one of values.
     is_guess = feed.is_conventional and len(unit.columns.tags) == 2
-    if faults.total() + is_guess * 0.5 > feed.source.max_rejected * taken_up and faults.total():
-        [(reason, _)] = faults.most_common(1)
-        line, text = tally.examples[unit.file_id, reason]
+    if refusal := tally.refusal(unit.file_id, 0.49 if is_guess else feed.source.max_rejected):
         raise UserError(
-            f"{unit}: {faults.total():,} of {taken_up:,} rows would be rejected, so nothing was "
-            f'published. Mostly, {reason}, as on line {line}: "{text[:200]}". '
+            f"{unit}: {refusal} Nothing was published. "
             "Check the file and its [[source]]; max_rejected there raises the limit."
         )
 

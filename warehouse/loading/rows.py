@@ -3,10 +3,10 @@
 import polars as pl
 
 from warehouse.loading import attributes, words
-from warehouse.loading.cells import as_text, is_blank, per_distinct
+from warehouse.loading.cells import as_text, is_among, is_blank, per_distinct
 from warehouse.loading.dialect import Dialect
 from warehouse.loading.names import key
-from warehouse.loading.patterns import to_regex
+from warehouse.loading.patterns import tag_regex
 from warehouse.loading.quality import BAD
 from warehouse.loading.tally import Tally
 from warehouse.loading.time_formats import join_date_and_time
@@ -68,6 +68,8 @@ class Rows:
             if column.name == "role":
                 roles = {role: role for role in ("condition", "context")}
                 return text.str.to_lowercase().replace_strict(roles, default=None)
+            if column.name in ("level", "priority"):  # 2.0 in one export is 2 in the next
+                return text.str.replace(r"^(\d+)[.,]0$", "$1")
             return text
         if column.type == "TIMESTAMPTZ":
             times = self._dialect.times.read(cells, self._places)
@@ -89,11 +91,12 @@ class Rows:
 
     def _check_key(self, required: list[Column], given: dict[str, pl.Series]) -> None:
         pattern, typed = self._dialect.source.tag_pattern, self._typed
-        if pattern and "tag" in typed:
-            regex = to_regex(pattern, ".")
-            parts = per_distinct(typed["tag"], lambda name: name.str.extract_groups(regex))
-            typed |= {name: parts.struct.field(name) for name in ("asset_id", "tag")}
-            self._reject(typed["tag"].is_null(), "the tag does not fit tag_pattern")
+        tag = "code" if self._table.name == "alarms" else "tag"
+        if pattern and tag in typed:
+            regex = tag_regex(pattern)
+            parts = per_distinct(typed[tag], lambda name: name.str.extract_groups(regex)).struct
+            typed |= {"asset_id": parts.field("asset_id"), tag: parts.field("tag")}
+            self._reject(typed[tag].is_null(), f"the {tag} does not fit tag_pattern")
         for column in required:
             name, is_null = column.name, typed[column.name].is_null()
             if name == "asset_id" and pattern:
@@ -137,6 +140,10 @@ class Rows:
             faults = dialect.quality.faults(self._typed["quality"], name, self._places)
             for reason in faults.drop_nulls().unique():
                 self._reject(faults == reason, reason, reason == BAD)
+        if self._columns.doubt is not None:
+            self._reject(
+                is_among(self._cells[str(self._columns.doubt)], [1, -1, "true"]), BAD, True
+            )
         if self._columns.tags:
             self._read_wide_values()
             return

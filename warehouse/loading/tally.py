@@ -22,6 +22,19 @@ class Tally:
         for file_id, count in rows.group_by("file_id").sum().rows():
             self.counts[file_id][what] += count
 
+    def refusal(self, file_id: int, max_rejected: float) -> str | None:
+        """What is wrong with a file of which more than this share is unreadable."""
+        counts, faults = self.counts[file_id], self.faults[file_id]
+        taken_up = counts["rows_read"] - counts["rows_skipped"]
+        if faults.total() <= max_rejected * taken_up:
+            return None
+        [(reason, _)] = faults.most_common(1)
+        line, text = self.examples[file_id, reason]
+        return (
+            f"{faults.total():,} of {taken_up:,} rows would be rejected. "
+            f'Mostly, {reason}, as on line {line}: "{text[:200]}".'
+        )
+
     def reject(self, rejects: pl.DataFrame, row_count: int, column_name: str | None = None) -> None:
         """`rejects` has `file_id`, `line`, `text`, `reason` and `is_expected`.
 

@@ -13,8 +13,13 @@ DATE_ORDER = Question(
     "may have the day or the month first, and the file does not show which. "
     'In its [[source]], set date_order = "dmy" or date_order = "mdy".',
 )
+YEAR_ORDER = Question(
+    ("year last", "year first"),
+    'may have the year first or last. In its [[source]], set date_order = "ymd", "dmy" or "mdy".',
+)
 NO_TIME = r"^(0000-00-00|00\.00\.0000|00000000|0001-01-01|9999-12-31|31\.12\.9999|0$)"
 """How databases write an empty date."""
+_SHORT_YEAR = r"^\s*([1-9][0-9])[-/.][01][0-9][-/.]([0-9][0-9])(?:\D|$)"
 
 
 class Times:
@@ -68,6 +73,8 @@ class Times:
             )
         texts = cells if cells.dtype == pl.String else as_text(cells)
         known = time_formats.parse(texts, self._order == "ymd")
+        if not self._order and insists:
+            self._check_short_years(texts, known["text"], places)
         if self._order or known["first"].equals(known["second"]):
             written = known["second" if self._order == "mdy" else "first"]
             return look_up(texts, known.select("text", "kind", written=written))
@@ -81,3 +88,19 @@ class Times:
             pl.coalesce(first, second)
         )
         return times.select("kind", written=chosen.otherwise(sure))
+
+    def _check_short_years(self, texts: pl.Series, known: pl.Series, places: pl.DataFrame) -> None:
+        """24-03-14 is read with its year last, unless that number runs as days do."""
+        if not known.head(100).str.contains(_SHORT_YEAR).any():
+            return
+        parts = texts.str.extract_groups(_SHORT_YEAR).struct.unnest().cast(pl.Int8)
+        first, last = pl.col("1"), pl.col("2")
+        files = places.with_columns(parts, text=texts).drop_nulls("1").group_by("file_id")
+        seen = files.agg(
+            pl.col("line", "text").first(),
+            is_odd=(last.n_unique() > first.n_unique())
+            & last.is_between(1, 31).all()
+            & (first.max() > 12),
+        )
+        for file_id, line, text, _ in seen.filter("is_odd").rows():
+            self._evidence.doubt(YEAR_ORDER, file_id, line, text)

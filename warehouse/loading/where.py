@@ -1,4 +1,4 @@
-"""A source's `where`: the rows of a file to take."""
+"""The rows of a file to take: those of its source's `where`, and a journal's raised alarms."""
 
 from collections.abc import Callable
 
@@ -20,11 +20,15 @@ def is_wanted(
         return cells[str(at)]
 
     if isinstance(source.where, str):
-        return _by_sql(source.where, column, numbers, cells["line"])
-    tests = [
-        is_among(column(name), wanted if isinstance(wanted, tuple) else [wanted])
-        for name, wanted in source.where.items()
-    ]
+        tests = [_by_sql(source.where, column, numbers, cells["line"])] if source.where else []
+    else:
+        tests = [
+            is_among(column(name), wanted if isinstance(wanted, tuple) else [wanted])
+            for name, wanted in source.where.items()
+        ]
+    if columns.raised:
+        at, raised = columns.raised
+        tests.append(as_text(cells[str(at)]).str.contains(f"(?i)^({raised})$").fill_null(True))
     return pl.select(pl.all_horizontal(map(pl.lit, tests))).to_series()
 
 

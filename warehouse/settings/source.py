@@ -35,9 +35,11 @@ class Source(Section):
     """The file's column for each of the table's, such as `{ asset_id = "Turbine_ID" }`. A list
     means date and time of day for a time, and otherwise the first that is not empty."""
     values: dict[str, Scalar] = {}
-    """Constants, such as `{ asset_id = "T1" }`. `"{sheet}"` is the name of a workbook's sheet."""
+    """Constants, such as `{ asset_id = "T1" }`. `"{sheet}"` is the name of a workbook's sheet,
+    and `"{Turbine}"` what a title row such as `# Turbine: T1` says."""
     tag_pattern: str | None = None
-    """How to split a historian's tag names, such as `"{asset_id}.{tag}"`; `*` skips a part."""
+    """How to split a historian's tag names, such as `"{asset_id}.{tag}"`; `*` skips a part. In
+    alarms it splits `code`."""
     where: str | dict[str, Scalar | tuple[Scalar, ...]] = {}
     """The rows to take: `{ BREAK_TYPE = "MAIN" }`, or a SQL condition on the file's columns."""
     ignore: tuple[str, ...] = ()
@@ -100,6 +102,6 @@ class Source(Section):
         if self.tag_pattern is not None:
             if sorted(PLACEHOLDER.findall(self.tag_pattern)) != ["asset_id", "tag"]:
                 raise ValueError("tag_pattern needs {asset_id} and {tag}, once each.")
-            if self.table not in ("readings", "tags") or "asset_id" in given:
-                raise ValueError("tag_pattern is for readings or tags with no other asset_id.")
+            if self.table not in ("readings", "tags", "alarms") or "asset_id" in given:
+                raise ValueError("tag_pattern is for readings, tags or alarms with no asset_id.")
         return self

@@ -8,10 +8,13 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from warehouse.loading.columns import Columns, Header
+from warehouse.loading.names import key
 
 CHUNK_BYTES = 16_000_000
 HEADER_ROWS = 100
 """How far down a header is looked for."""
+
+_TITLE = r'[#"\s]*([^:=,;\t]+)[:=,;\t][:,;"\s]*(.*[^,;"\s])'
 
 Judge = Callable[[Header], Columns]
 
@@ -34,6 +37,13 @@ class Sheet:
     encoding: str | None = None
     preamble: Sequence[str] = ()
     opening: str = ""
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """What title rows such as `# Turbine: T1` say, and the sheet's name, by `key`."""
+        found = (re.match(_TITLE, line) for line in reversed(self.preamble))
+        titles = {key(title[1]): title[2] for title in found if title}
+        return titles | ({"sheet": self.name} if self.name else {})
 
 
 def to_chunk(columns: Sequence[pa.Array | pa.ChunkedArray], lines: Iterable[int]) -> Chunk:

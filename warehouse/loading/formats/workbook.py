@@ -77,5 +77,5 @@ def _open(name: str, cells: pl.DataFrame, judge: Judge) -> Sheet:
         below = cells.slice(at + 1).to_arrow().columns[: len(header)]
         yield sheet.to_chunk(below, np.arange(at + 2, cells.height + 1))
 
-    preamble = [" ".join(filter(None, row)) for row in rows[:at]]
+    preamble = ["\t".join(filter(None, row)) for row in rows[:at]]
     return Sheet(header, chunks, name, preamble=preamble)
