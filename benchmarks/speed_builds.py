@@ -1,7 +1,7 @@
 """What a build costs with one more day, or with nothing new, on a year of a simulated fleet.
 
-The peer is our own full build of the same data, less its training. "Work" is what the assets take;
-the whole time adds start-up, Dagster's record, the audit and the publish.
+The peer is our own full build of the same data, less its training. "Work" is `builds.seconds`:
+the assets, the libraries that they import, and the audit. A command adds start-up and Dagster.
 """
 
 import os

@@ -86,7 +86,8 @@ def said_by_gridvitals(folder: Path, size: float) -> Said:
         ).pl()
         advice = connection.sql(
             """SELECT asked.*, action
-               FROM asked, live.repair_recommendations_at(asked.asset_id, asked.ts) WHERE rank = 1"""
+               FROM asked, live.repair_recommendations_at(asked.asset_id, asked.ts)
+               WHERE rank = 1"""
         ).pl()
     return {"hours": hours, "visits": advice, "risk": risk}
 

@@ -94,7 +94,7 @@ def test_a_model_that_fails_is_a_failure_everywhere_and_the_rest_is_published(
     from gridvitals.cli import main
 
     monkeypatch.setattr(sys, "argv", ["gridvitals", "build", str(plant.root), "--retrain"])
-    with pytest.raises(SystemExit, match="defect_risk failed to train. MemoryError: no room"):
+    with pytest.raises(SystemExit, match=r"defect_risk failed to train\. MemoryError: no room"):
         main()
     monkeypatch.setattr(sys, "argv", ["gridvitals", "status", str(plant.root)])
     with pytest.raises(SystemExit):
