@@ -30,7 +30,7 @@ def wait_until(condition, seconds=240):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not on the PATH")
-def test_the_ui_builds_by_itself_shows_the_graph_and_materialises(plant, tmp_path):
+def test_the_ui_builds_by_itself_shows_the_graph_and_materialises(plant):
     pumps.start(plant)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -55,17 +55,15 @@ def test_the_ui_builds_by_itself_shows_the_graph_and_materialises(plant, tmp_pat
             page.goto(f"{site}/asset-groups")
             for group in ("inputs", "condition", "repairs", "risk"):
                 expect(page.get_by_text(group, exact=True).first).to_be_attached()
-            page.screenshot(path=tmp_path / "graph.png")
             page.goto(f"{site}/assets/readings")
             expect(page.get_by_text("One row per asset, tag and time").first).to_be_visible()
             expect(page.get_by_text("When it was measured.").first).to_be_visible()
-            expect(page.get_by_text(f"{pumps.ROWS_A_DAY} rows").first).to_be_visible()
-            page.screenshot(path=tmp_path / "readings.png")
+            expect(page.get_by_text(str(pumps.ROWS_A_DAY), exact=True).first).to_be_visible()
 
             # From here the sensor leaves new files alone, so only the button can load them.
             plant.write("gridvitals.toml", "[operations]\nsettle_seconds = 3600")
             pumps.add_day(plant, 1)
-            page.get_by_test_id("materialize-button").first.click()
+            page.get_by_role("button", name="Materialize").first.click()
             wait_until(lambda: plant.value("SELECT count(*) FROM readings") == 2 * pumps.ROWS_A_DAY)
     finally:
         processes = psutil.Process(ui.pid).children(recursive=True)

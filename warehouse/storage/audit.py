@@ -29,8 +29,10 @@ def audit(build: "Build") -> None:
 
 def _broken(build: "Build", table: Table, rows: str) -> Iterator[str]:
     key = ", ".join(identifier(name) for name in table.key or [table.columns[0].name])
-    required = [f"{identifier(c.name)} IS NOT NULL" for c in table.columns if c.is_required]
-    searches = {rule: f"WHERE NOT ({rule})" for rule in (*required, *table.rules)}
+    required = [identifier(column.name) for column in table.columns if column.is_required]
+    # Parquet's statistics answer `IS NULL` with no scan.
+    searches = {f"{name} IS NOT NULL": f"WHERE {name} IS NULL" for name in required}
+    searches |= {rule: f"WHERE NOT ({rule})" for rule in table.rules}
     if table.key and not table.is_series:
         searches[f"one row per {key}"] = "GROUP BY ALL HAVING count(*) > 1"
     for rule, search in searches.items():
