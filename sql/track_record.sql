@@ -6,6 +6,8 @@ SELECT
     avg(is_right::INT) AS share_right,
     count(*) FILTER (is_flagged) AS flagged,
     avg(is_right::INT) FILTER (is_flagged) AS share_flagged_right,
+    count(*) FILTER (has_happened) AS happened,
+    avg(is_flagged::INT) FILTER (has_happened) AS share_happened_flagged,
     avg(predicted) FILTER (actual IS NOT NULL) AS mean_predicted,
     avg(actual) FILTER (predicted IS NOT NULL) AS mean_actual,
     sqrt(avg((predicted - actual) ** 2)) AS rmse
