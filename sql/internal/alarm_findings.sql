@@ -39,9 +39,9 @@ SELECT
     repair_probability AS strength,
     concat_ws(
         ' ',
-        printf('Alarms give a %.2g%% chance that a repair is needed: %s (%.2g%%)',
+        printf('%.2g%% chance that a repair is needed. Likeliest: %s (%.2g%%)',
                least(100 * repair_probability, 99), action, least(100 * probability, 99))
-            || concat(printf(', or else %s (%.2g%%)', next_action,
+            || concat(printf(', then %s (%.2g%%)', next_action,
                              least(100 * next_probability, 99)), '.'),
         rtrim(nullif(evidence, ''), '.') || '.'
     ) AS reason,

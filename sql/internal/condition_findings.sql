@@ -39,7 +39,8 @@ evidence AS (
         asset_id,
         nullif(limits.component, 'general') AS component,
         limits.unit,
-        limits.is_learned,
+        concat(if(limits.is_learned, 'learned ', ''),
+               if(health.value < health.expected, 'lower ', ''), 'limit') AS limit_name,
         health.value,
         if(health.value >= health.expected, limits.limit_high, limits.limit_low)
             + if(limits.is_learned AND limits.has_context, health.expected - limits.nominal, 0)
@@ -96,19 +97,23 @@ SELECT
             || concat(printf(' within %.0f h', lead_hours), '.'),
         coalesce(
             tag || ' is ' || shown[1]
-                || concat(' ' || unit, if(is_learned, ' (learned limit ', ' (limit ')
-                          || shown[2] || ')', '.'),
+                || concat(' ' || unit, ' (' || limit_name || ' ' || shown[2] || ')', '.'),
             'Look at ' || tag || '.'
         ),
         if(hours_left > 0, concat(
             if(target = 'limit', 'A limit is', 'A defect is'),
-            printf(' expected in %.0f h (%.0f', ceil(hours_left), floor(hours_left_low)),
-            coalesce(printf(' to %.0f h).', ceil(hours_left_high)), ' h or later).')
+            printf(' expected in %.0f h', greatest(hours_left, 1)),
+            coalesce(
+                printf(' (likely %.0f to %.0f h).', floor(hours_left_low), ceil(hours_left_high)),
+                printf(', perhaps within %.0f h.', greatest(hours_left_low, 1))
+            )
         ), NULL)
     ) AS reason,
     coalesce(
         usual_repairs.action,
-        concat('Inspect', ' ' || component, coalesce(': check ' || tag, ' the asset'))
+        'Inspect ' || component || ': check ' || tag,
+        'Check ' || tag,
+        'Inspect the asset'
     ) AS action,
     -- The early end of the interval, so that nine in ten crews come in time.
     if(is_alert, build_as_of(), greatest(build_as_of(), ts + to_seconds(round(3600 * least(

@@ -40,10 +40,12 @@ weighed AS (
         merged.sources,
         assets.asset_type,
         assets.site,
-        coalesce(assets.criticality, (SELECT median(criticality) FROM assets), 1) AS criticality
+        coalesce(weights.criticality, (SELECT median(criticality) FROM internal.criticalities), 1)
+            AS criticality
     FROM merged
     JOIN (FROM ordered WHERE place = 1) AS first USING (asset_id)
     LEFT JOIN assets USING (asset_id)
+    LEFT JOIN internal.criticalities AS weights USING (asset_id)
     WHERE assets.retired_on IS NULL OR assets.retired_on > build_as_of()
 )
 

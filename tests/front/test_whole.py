@@ -24,7 +24,8 @@ def test_the_three_faces_agree_and_two_need_no_python(demo):
     live = demo.query("FROM live.worklist ORDER BY rank")
     with duckdb.connect(demo.root / "warehouse.duckdb", read_only=True) as plain:
         assert plain.sql("FROM worklist").fetchall() == live
-        history = "SELECT * EXCLUDE (build_id) FROM worklist_history ORDER BY rank"
+        history = """SELECT * EXCLUDE (build_id) FROM worklist_history
+                     QUALIFY build_id = max(build_id) OVER () ORDER BY rank"""
         assert plain.sql(history).fetchall() == live
 
 

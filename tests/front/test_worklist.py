@@ -1,51 +1,17 @@
 """The worklist's SQL over a few rows of what it reads. `test_whole` runs it on real builds."""
 
-import json
-from datetime import timedelta
-
-import duckdb
-import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.plant import utc
-from warehouse.quoting import literal, qualified
-from warehouse.schema import TABLES
+from tests.views import DAY, HOUR, NOW, Views
 from warehouse.schema.worklist import URGENCIES
-from warehouse.settings import Settings
-from warehouse.storage.catalog import no_rows
-from warehouse.views import shipped_views
-
-NOW = utc("2024-06-30T00:00")
-HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
 
-class Inputs:
+class Inputs(Views):
     def __init__(self):
-        self.db = duckdb.connect()
-        views = [v for v in shipped_views() if v.name.endswith(("_findings", "live.worklist"))]
-        self.db.execute(
-            f"""CREATE SCHEMA live; CREATE SCHEMA internal;
-                CREATE MACRO build_as_of() AS {literal(NOW)};
-                CREATE MACRO serving_version(name) AS name;
-                CREATE MACRO setting(path) AS json_extract_string(
-                    {literal(json.dumps(Settings().model_dump(mode="json")))}, '$.' || path)"""
-        )
-        self.tables = {name for view in views for name in view.reads} & TABLES.keys()
-        for name in self.tables:
-            self.db.execute(f"CREATE TABLE {qualified(name)} AS {no_rows(TABLES[name].columns)}")
-        for view in views:
-            self.db.execute(f"CREATE VIEW {view.name} AS {view.text}")
-
-    def clear(self):
-        self.db.execute(";".join(f"DELETE FROM {name}" for name in self.tables))
-        return self
-
-    def add(self, table, asset_id=None, **row):
-        rows = pl.DataFrame(({"asset_id": asset_id} if asset_id else {}) | row)
-        self.db.register("given", rows.to_arrow())
-        self.db.execute(f"INSERT INTO {table} BY NAME FROM given")
+        findings = (f"internal.{n}_findings" for n in ("alarm", "condition", "data", "register"))
+        super().__init__("internal.criticalities", *findings, "live.worklist")
 
     def sensed(self, asset, state, value=760.0, ts=NOW, worst=None, **limits):
         tci = (750 - value) / 90
@@ -125,6 +91,13 @@ def test_a_learned_limit_moves_with_the_context(inputs):
     assert inputs.listed("reason") == [("In alert. level is 760 mm (learned limit 740).",)]
 
 
+def test_a_low_reading_names_the_lower_limit(inputs):
+    inputs.sensed("A", "alert", 540.0, component="general", unit=None)
+    assert inputs.listed("reason, action") == [
+        ("In alert. level is 540 (lower limit 550).", "Check level")
+    ]
+
+
 def test_a_warning_gives_the_usual_repair_and_is_due_at_the_early_end(inputs):
     inputs.sensed("A", "healthy", 730.0)
     inputs.add(
@@ -145,7 +118,7 @@ def test_a_warning_gives_the_usual_repair_and_is_due_at_the_early_end(inputs):
     inputs.add("repair_actions", "B", ts=past, action=["Clean drains", "Paint", "Clean drains"])
     reason = (
         "99% chance of clog within 72 h. level is 730 mm (limit 750). "
-        "A limit is expected in 30 h (12 h or later)."
+        "A limit is expected in 30 h, perhaps within 12 h."
     )
     assert inputs.listed("urgency, reason, action, due_at") == [
         ("soon", reason, "Clean drains", NOW + 12 * HOUR)
@@ -188,7 +161,7 @@ def test_advice_and_abstention_are_listed_and_no_need_is_not(inputs):
         ("A", "soon", "Replace filter", NOW + 3 * DAY),
         ("B", "unknown", "Read its alarm log", NOW + DAY),
     ]
-    assert "or else Top up oil (20%). Oil low." in inputs.listed("reason")[0][0]
+    assert "filter (70%), then Top up oil (20%). Oil low." in inputs.listed("reason")[0][0]
 
 
 def test_without_a_repair_log_a_surge_of_alarms_is_listed(inputs):
@@ -221,6 +194,16 @@ def test_one_asset_with_three_findings_has_one_row(inputs):
     assert inputs.listed("urgency, action, sources, due_at") == [
         ("now", "Inspect cover: check level; Replace filter", "alarms, condition, register", NOW)
     ]
+
+
+def test_an_unusable_criticality_does_not_bury_an_asset(inputs):
+    names = ["high", "unknown", "coded", "usual", "low", "zero"]
+    inputs.add("assets", names, criticality=[5, None, -1, 3, 2, 0])
+    for asset in (*names, "unregistered"):
+        inputs.advised(asset)
+    assert dict(inputs.listed("asset_id, criticality")) == dict(
+        zip([*names, "unregistered"], [5, 3, 3, 3, 2, 1, 3], strict=True)
+    )
 
 
 def test_retired_assets_are_left_out(inputs):
