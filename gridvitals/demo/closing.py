@@ -2,12 +2,13 @@
 
 import shlex
 from pathlib import Path
-from textwrap import fill
+from textwrap import TextWrapper
 
 import gridvitals
 from gridvitals.terminal import printable
 
 _SHOWN = 10
+_INDENTED = TextWrapper(100, " " * 5, " " * 5, max_lines=2, placeholder=" ...")
 
 
 def show_results(folder: Path, report: Path) -> None:
@@ -29,24 +30,15 @@ def show_results(folder: Path, report: Path) -> None:
         print(
             printable(f"{rank:>3}  {asset_id:<10} {urgency:<8} {action}, by {due_at:%d %b %H:%M}")
         )
-        print(
-            fill(
-                printable(reason),
-                100,
-                initial_indent=" " * 5,
-                subsequent_indent=" " * 5,
-                max_lines=2,
-                placeholder=" ...",
-            )
-        )
+        print(_INDENTED.fill(printable(reason)))
     place = shlex.quote(str(folder))
-    print(
-        f"""
-Try next:
-  Open {report} in a browser
-  gridvitals sql {place} "FROM live.time_remaining"
-  gridvitals status {place}    what is loaded, and which models serve
-  gridvitals ui {place}        the pipeline, in Dagster
-  gridvitals serve {place}     for Power BI, Tableau, Superset or psql
-  gridvitals init DIR          start on your own exports"""
-    )
+    steps = {
+        f"gridvitals status {place}": "what is loaded, and which models serve",
+        f"gridvitals ui {place}": "the pipeline, in Dagster",
+        f"gridvitals serve {place}": "for Power BI, Tableau, Superset or psql",
+        "gridvitals init DIR": "start on your own exports",
+    }
+    print(f"\nTry next:\n  Open {report} in a browser")
+    print(f'  gridvitals sql {place} "FROM live.time_remaining"')
+    for command, purpose in steps.items():
+        print(f"  {command:<{max(map(len, steps))}}  # {purpose}")

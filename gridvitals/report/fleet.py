@@ -6,12 +6,13 @@ import duckdb
 
 from gridvitals.report import charts
 
+_FLOODS = """
+    SELECT started_at AS ts, site, (epoch(ended_at) - epoch(started_at)) / 60 AS minutes, alarms,
+           first_asset_id, coalesce(description, first_alarm) AS first
+    FROM alarm_floods ORDER BY started_at DESC, site LIMIT 100"""
 _TABLES = {
     "urgencies": "SELECT urgency, count(*) AS assets FROM worklist GROUP BY urgency",
-    "latest_floods": """
-        SELECT site, started_at, (epoch(ended_at) - epoch(started_at)) / 60 AS minutes, alarms,
-               first_asset_id, coalesce(description, first_alarm) AS first
-        FROM alarm_floods ORDER BY started_at DESC, site LIMIT 6""",
+    "largest_floods": f"FROM ({_FLOODS}) ORDER BY alarms DESC, ts DESC, site LIMIT 6",
     "alarm_load": """
         SELECT site, strftime(timezone('UTC', month), '%b %Y') AS period, alarms_per_hour, rating,
                floods, flood_share, is_flood_share_met, chattering_alarms, top_ten_share
@@ -20,13 +21,18 @@ _TABLES = {
     "models": """
         SELECT model, status, algorithm, note, data_end FROM models
         WHERE status IN ('serving', 'waiting', 'failed') ORDER BY model, status DESC""",
+    # A trainer writes its main figures first.
     "metrics": """
-        SELECT model, subject, split, metric, value, baseline, baseline_value, n
-        FROM model_metrics WHERE is_serving
+        SELECT model, subject, split, metric, value, max(n) AS n,
+               list({'name': baseline, 'value': baseline_value} ORDER BY scores.rowid)
+                   FILTER (baseline_value IS NOT NULL) AS baselines
+        FROM internal.model_scores AS scores JOIN models USING (model_version)
+        WHERE is_serving AND value IS NOT NULL
+        GROUP BY model, subject, split, metric, value
         QUALIFY row_number() OVER (
-            PARTITION BY model ORDER BY baseline_value IS NULL, split, subject NULLS FIRST, metric
-        ) <= 100
-        ORDER BY model, baseline_value IS NULL, split, subject NULLS FIRST, metric""",
+            PARTITION BY model ORDER BY split IS DISTINCT FROM 'time', min(scores.rowid)) <= 100
+        ORDER BY split IS DISTINCT FROM 'time', min(scores.rowid)""",
+    "top_tenth": "FROM risk_gains WHERE round(100 * share_inspected) = 10 AND share_found >= 0",
     "problem_counts": """
         SELECT problem, count(DISTINCT asset_id) AS assets,
                count(DISTINCT asset_id) FILTER (is_current) AS current
@@ -37,30 +43,33 @@ _TABLES = {
     "rejects": """
         SELECT path, count(*) AS rejects, min(line) AS line, arg_min(reason, line) AS reason
         FROM load_rejects GROUP BY path ORDER BY rejects DESC, path LIMIT 10""",
+    "has_readings": "FROM asset_intervals LIMIT 1",
     "notes": "SELECT name, note FROM build_notes ORDER BY name, note LIMIT 30",
 }
-_FLOODS = """
-    SELECT started_at AS ts, site, alarms, coalesce(description, first_alarm) AS first
-    FROM alarm_floods ORDER BY started_at DESC, site LIMIT 100"""
-# Of a feature with many bins, those that weigh most.
+# One feature per column of the register. Of many categories, those that weigh most.
 _WOE = """
     WITH strongest AS (
         SELECT feature, information_value FROM risk_features WHERE is_used
+        QUALIFY row_number() OVER (
+            PARTITION BY coalesce(register_column, feature) ORDER BY information_value DESC, feature
+        ) = 1
         ORDER BY information_value DESC, feature LIMIT 6
     )
-    SELECT feature, information_value, bin, n, events, woe
+    SELECT feature, information_value, bin, n, events, woe,
+           count(*) OVER kin AS bins, count(lower_bound) OVER kin > 0 AS is_number
     FROM woe JOIN strongest USING (feature)
     WHERE target = 'defect' AND n > 0
-    QUALIFY row_number() OVER (PARTITION BY feature ORDER BY abs(woe) * sqrt(n) DESC, bin) <= 12
-    ORDER BY information_value DESC, feature, position"""
+    WINDOW kin AS (PARTITION BY feature)
+    QUALIFY is_number OR rank() OVER (kin ORDER BY abs(woe) * sqrt(events + 1) DESC, bin) <= 20
+    ORDER BY information_value DESC, feature, if(is_number, position, -woe), bin"""
 
 
 def fleet_sections(connection: duckdb.DuckDBPyConnection) -> dict[str, Any]:
     floods, bins = connection.sql(_FLOODS).pl(), connection.sql(_WOE).pl()
-    gains = connection.sql("FROM risk_gains ORDER BY share_inspected").pl()
-    features = bins.group_by("feature", "information_value", maintain_order=True)
+    gains = connection.sql("FROM risk_gains WHERE share_found >= 0 ORDER BY share_inspected").pl()
+    features = bins.group_by("feature", "information_value", "bins", maintain_order=True)
     return {name: connection.sql(query).pl().to_dicts() for name, query in _TABLES.items()} | {
         "floods_chart": charts.floods(floods) if len(floods) else None,
         "gains_chart": charts.gains(gains) if len(gains) else None,
-        "woe_charts": [(*feature, charts.woe(rows)) for feature, rows in features],
+        "woe_charts": [(*feature, len(rows), charts.woe(rows)) for feature, rows in features],
     }

@@ -67,16 +67,21 @@ _QUERIES = {
             FROM internal.alarm_events SEMI JOIN listed USING (asset_id)
             WHERE ts <= build_as_of() AND ts >
                 build_as_of() - to_seconds(86400 * setting('repairs.window_days')::DOUBLE)
+        ), repaired AS (
+            SELECT asset_id, max(ts) AS repaired_at FROM repair_actions
+            SEMI JOIN listed USING (asset_id)
+            WHERE NOT is_planned AND ts <= build_as_of() GROUP BY asset_id
         )
-        SELECT asset_id, ts, alarm, coalesce(description, alarm) AS description
-        FROM recent LEFT JOIN alarm_kinds USING (alarm)
+        SELECT asset_id, ts, alarm, coalesce(ts > repaired_at, true) AS is_since_repair,
+               coalesce(if(wordings = 1, example, description), alarm) AS description
+        FROM recent LEFT JOIN alarm_kinds USING (alarm) LEFT JOIN repaired USING (asset_id)
         QUALIFY dense_rank() OVER (PARTITION BY asset_id ORDER BY last_ts DESC, alarm) <= 14
             AND row_number() OVER (PARTITION BY asset_id, alarm ORDER BY ts DESC) <= 100
         ORDER BY ts, alarm""",
     "candidates": """
         SELECT asset_id, action, probability, evidence
         FROM repair_recommendations SEMI JOIN listed USING (asset_id)
-        WHERE is_advised ORDER BY rank""",
+        WHERE is_advised AND (rank = 1 OR probability >= 0.05) ORDER BY rank""",
     "events": """
         SELECT asset_id, ts, kind, what FROM (
             SELECT asset_id, ts, 'repair' AS kind, action AS what FROM repairs
@@ -98,14 +103,15 @@ def listed_assets(connection: duckdb.DuckDBPyConnection, top: int) -> list[dict[
                FROM worklist_history WHERE as_of = (
                    SELECT max(as_of) FROM builds WHERE as_of <= build_as_of() - INTERVAL 20 HOUR)
            )
-           SELECT listed.*, manufacturer, model, commissioned_on,
+           SELECT listed.*, manufacturer, model, clean.commissioned_on,
                EXISTS (FROM earlier) AND NOT EXISTS (
                    FROM earlier WHERE asset_id = listed.asset_id AND urgency = listed.urgency
                ) AS is_new
-           FROM listed LEFT JOIN assets USING (asset_id) ORDER BY rank"""
+           FROM listed LEFT JOIN assets USING (asset_id)
+           LEFT JOIN clean_assets AS clean USING (asset_id) ORDER BY rank"""
     ).pl()
     return [
-        asset | _evidence({name: rows[asset["asset_id"]] for name, rows in found.items()})
+        asset | _evidence(asset, {name: rows[asset["asset_id"]] for name, rows in found.items()})
         for asset in assets.to_dicts()
     ]
 
@@ -116,15 +122,17 @@ def _by_asset(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
     return defaultdict(lambda: nothing, {str(key[0]): part for key, part in parts.items()})
 
 
-def _evidence(rows: dict[str, pl.DataFrame]) -> dict[str, Any]:
-    figures = []
+def _evidence(asset: dict[str, Any], rows: dict[str, pl.DataFrame]) -> dict[str, Any]:
+    as_of, condition, alarms = asset["as_of"], None, None
     if len(rows["health"]):
         series = ("health", "forecast", "remaining", "probability", "tag")
-        figures.append(charts.condition(*(rows[name] for name in series)))
+        condition = charts.condition(as_of, *(rows[name] for name in series))
     if len(rows["alarms"]):
-        figures.append(charts.alarms(rows["alarms"], rows["events"].filter(kind="repair")))
+        alarms = charts.alarms(as_of, rows["alarms"], rows["events"].filter(kind="repair"))
     return {
-        "figures": figures,
+        "condition_chart": condition,
+        "alarms_chart": alarms,
+        "has": {name for name in rows if len(rows[name])},
         "candidates": rows["candidates"].to_dicts(),
         "events": rows["events"].to_dicts(),
     }

@@ -53,7 +53,7 @@ def _render(plant: Folder, top: int) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": _number, "percent": _percent, "time": _time}
+    templates.filters |= {"number": _number, "percent": _percent, "time": _time, "words": _words}
     return templates.get_template("page.html").render(
         content,
         name=plant.root.name,
@@ -77,5 +77,9 @@ def _percent(share: float | None) -> str:
     return ">99%" if 0.99 < share < 1 else f"{share:.{1 if share < 0.1 else 0}%}"
 
 
+def _words(name: str | None) -> str:
+    return (name or "").replace("_", " ")
+
+
 def _time(time: datetime | None, pattern: str = "%d %b %Y, %H:%M") -> str:
-    return "" if time is None else time.strftime(pattern).removeprefix("0")
+    return "" if time is None else time.strftime(pattern.replace("%d", str(time.day)))

@@ -6,6 +6,11 @@ const unseen = new IntersectionObserver((entries) => {
 function draw(chart) {
   if (chart.data || chart.closest("details:not([open])")) return;
   const { data, layout } = JSON.parse(chart.dataset.figure);
+  if (chart.clientWidth < 500 && chart.matches(".labelled")) {
+    layout.yaxis.ticklabelposition = "inside"; // long labels would leave no room for the plot
+    layout.margin.l = 0;
+  }
+  if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a finger scrolls the page
   Plotly.newPlot(chart, data, layout, { displayModeBar: false, responsive: true });
 }
 
@@ -20,12 +25,13 @@ const list = document.querySelector(".list");
 const assets = document.querySelectorAll(".asset");
 assets.forEach((asset) => asset.addEventListener("toggle", () => drawAll(asset)));
 document.getElementById("more")?.addEventListener("click", () => list.classList.add("whole"));
-document.getElementById("filter").addEventListener("input", (event) => {
+document.getElementById("filter")?.addEventListener("input", (event) => {
   const wanted = event.target.value.trim().toLowerCase();
-  list?.classList.toggle("whole", wanted !== "");
+  list.classList.toggle("whole", wanted !== "");
   for (const asset of assets) {
     asset.hidden = !asset.querySelector("summary").textContent.toLowerCase().includes(wanted);
   }
+  document.getElementById("no-match").hidden = [...assets].some((asset) => !asset.hidden);
 });
 
 // Last week's page must not pass for this morning's.
