@@ -41,9 +41,9 @@ class Bench(Plant):
         text = f'{top}\n[[source]]\ntable = "{table}"\npath = "{path}"\n{settings}\n'
         return self.write("gridvitals.toml", text)
 
-    def load(self, *tables):
+    def load(self, *tables, request=None):
         """Load, and check that every file's counts agree with the tables."""
-        build = self.last = self._build()
+        build = self.last = self._build(request)
         self.query("DELETE FROM build_notes")
         for name in tables or TABLES:
             build.turn = Turn(name)
@@ -69,9 +69,9 @@ class Bench(Plant):
     def notes(self):
         return " ".join(self.column("SELECT note FROM build_notes"))
 
-    def _build(self):
+    def _build(self, request=None):
         folder = Folder(self.root)
-        return Build(self.connection, folder, read_settings(folder.settings), Request())
+        return Build(self.connection, folder, read_settings(folder.settings), request or Request())
 
     def _reconcile(self):
         stored = " + ".join(f"(SELECT count(*) FROM {name})" for name in TABLES)

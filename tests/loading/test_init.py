@@ -155,6 +155,17 @@ def test_the_asset_in_a_files_name_and_next_months_file(bench, names, later):
     assert bench.query(SERIES) == [("0007", "oil"), ("41_10_1", "oil"), ("T9", "oil")]
 
 
+def test_assets_with_different_signals_and_an_unnamed_time(bench):
+    files = {"log_T1.csv": ",oil\n2024-03-14,1\n", "log_T2.csv": ",oil,fan\n2024-03-14,1,2\n"}
+    assert initialised(bench, files).query(SERIES) == [("T1", "oil"), ("T2", "fan"), ("T2", "oil")]
+
+
+def test_limits_are_split_as_their_readings_are(bench):
+    files = {"points.csv": "Tag,Lo,Hi\nT1.Gear.Oil,5,80\n", "x.csv": HISTORIANS["PI DataLink"]}
+    rows = initialised(bench, files).query("SELECT asset_id, tag, limit_high FROM tags")
+    assert rows == [("T1", "Gear.Oil", 80)]
+
+
 def test_a_file_per_tag(bench):
     text = "Timestamp,Value\n2024-03-14 08:00,1\n"
     initialised(bench, dict.fromkeys(["pi/T1.oil.csv", "pi/T2.oil.csv", "pi/T2.fan.csv"], text))

@@ -24,6 +24,12 @@ WRITTEN = {
     "Thu Mar 14 18:15:30 CET 2024": "2024-03-14 17:15:30",
     "2024年3月14日 18:15": "2024-03-14 18:15",
     "2024-03-14 24:00": "2024-03-15",
+    "2024/3/14 下午 6:15:30": "2024-03-14 18:15:30",
+    "2024-03-14T18:15:30+01:00[Europe/Paris]": "2024-03-14 17:15:30",
+    "14MAR2024:18:15:30": "2024-03-14 18:15:30",
+    "2024-03-14-18.15.30.250000": "2024-03-14 18:15:30.25",
+    "1st March 2024": "2024-03-01",
+    "14/03/48": "1948-03-14",
     "20240314": "2024-03-14",
     "20240314181530": "2024-03-14 18:15:30",
     "1987": "1987-01-01",
@@ -49,6 +55,12 @@ def test_ways_of_writing_a_time():
     assert found == {
         text: time and utc(time).replace(tzinfo=None) for text, time in WRITTEN.items()
     }
+
+
+def test_the_plants_zone_tells_what_its_abbreviations_mean(bench):
+    bench.write("alarms.csv", alarms("Sun Nov 03 01:30:00 CDT 2024", "2024-11-03 01:30 CST"))
+    bench.write("gridvitals.toml", 'timezone = "America/Chicago"')
+    assert loaded(bench) == [utc("2024-11-03 06:30"), utc("2024-11-03 07:30")]
 
 
 def test_the_last_row_can_settle_the_date_order(bench, monkeypatch):

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.plant import Plant, run_cli, utc
+from warehouse.build import Request
 from warehouse.errors import UserError
 from warehouse.loading import digests, staging
 from warehouse.storage import series
@@ -78,6 +79,66 @@ def test_a_cut_off_copy_loses_nothing(bench):
     arrive(bench, "readings.csv", whole)
     assert arrive(bench, "readings.csv", whole[: whole.index("2.5")]) == [61.5, 62.5, 63.5]
     assert bench.rejects() == [(3, "the file is cut off in this line")]
+
+
+def append(bench, name, text):
+    with (bench.root / "data" / name).open("a") as file:
+        file.write(text)
+    return bench.load("readings")
+
+
+def test_only_the_new_end_of_a_growing_file_is_read(bench):
+    arrive(bench, "readings.csv", "Log\nasset;ts;oil\nA;13/01/2024;1,5\nA;14/01/2024;2\n")
+    arrive(bench, "readings_fix.csv", "asset,ts,oil\nA,2024-01-14,20\n")
+    append(bench, "readings.csv", "A;01/02/2024;3\n")
+    append(bench, "readings.csv", "A;02/02/2024;1.234\n")
+    append(bench, "readings.csv", "A;03/02/2024;what?\n")
+    rows = [("01-13", 1.5), ("01-14", 20), ("02-01", 3), ("02-02", 1234)]
+    by_day = "SELECT strftime(ts, '%m-%d'), value FROM readings ORDER BY ts"
+    assert bench.query(by_day) == rows
+    assert bench.column("SELECT rows_read FROM load_files") == [2, 1, 1, 1, 1]
+    assert bench.rejects()[-1] == (7, "value is not a number")
+
+    (bench.root / "data/readings.csv").rename(bench.root / "data/readings.1.csv")
+    assert bench.load("readings").query(by_day) == rows
+    bench.source("readings", "data/readings.1.csv", 'layout = "wide"\ntimezone = "Asia/Tokyo"')
+    assert bench.load("readings").column("SELECT hour(ts) FROM readings ORDER BY ts") == [
+        15,
+        15,
+        0,
+        15,
+        15,
+    ]
+
+
+def test_a_file_that_grows_through_the_repeated_hour_keeps_both_passes(bench):
+    bench.write("gridvitals.toml", 'timezone = "Europe/Berlin"')
+    bench.write("readings.csv", "asset,ts,oil\n")
+    for value, hour in enumerate([1, 2, 2, 3]):
+        append(bench, "readings.csv", f"A,2024-10-27 0{hour}:00,{value}\n")
+    assert bench.query("SELECT hour(ts), value FROM readings ORDER BY ts") == [
+        (23, 0),
+        (0, 1),
+        (1, 2),
+        (2, 3),
+    ]
+
+
+def test_a_file_that_is_still_being_copied_waits(bench):
+    bench.write("readings.csv", wide(1, 2)).write(
+        "gridvitals.toml", "operations.settle_seconds=600"
+    )
+    assert bench.load("readings", request=Request(settled_only=True)).column(VALUES) == []
+    bench.write("gridvitals.toml", "operations.settle_seconds=0")
+    assert bench.load("readings", request=Request(settled_only=True)).column(VALUES) == [1, 2]
+
+
+def test_a_later_header_in_another_case_continues_the_tag(bench):
+    arrive(bench, "readings_1.csv", "asset,ts,oil_temp,P\nA,2024-01-01,1,2\n")
+    arrive(bench, "readings_2.csv", "ASSET,TS,Oil Temp,p\nA,2024-01-02,3,4\n")
+    counts = bench.query("SELECT tag, count(*) FROM readings GROUP BY tag ORDER BY tag")
+    assert counts == [("P", 1), ("oil_temp", 2), ("p", 1)]
+    assert '"OIL TEMP" for "oil_temp"' in bench.write("tags.csv", "tag\nOIL TEMP\n").load().notes()
 
 
 def test_a_half_copied_row_goes_when_the_copy_ends(bench):

@@ -1,4 +1,5 @@
 import pytest
+import xlsxwriter
 
 from warehouse.errors import UserError
 from warehouse.loading.formats import sheet
@@ -98,6 +99,36 @@ def test_the_decimal_mark_comes_from_the_whole_file(bench, monkeypatch, delimite
     monkeypatch.setattr(sheet, "CHUNK_BYTES", 10)
     bench.write("readings.csv", long(cells, delimiter=delimiter)).load("readings")
     assert bench.column(VALUES) == values
+
+
+def test_a_decimal_comma_among_commas_does_not_lose_its_decimals(bench):
+    rows = "A,t,2024-01-01,1,5\nA,t,2024-01-02,2,5\nA,t,2024-01-03,4\n"
+    with pytest.raises(UserError, match="5 cells where the header has 4, as on line 2"):
+        bench.write("readings.csv", "asset_id,tag,ts,value\n" + rows).load("readings")
+
+
+def test_a_workbooks_own_numbers_do_not_tell_how_its_texts_were_typed(bench):
+    with xlsxwriter.Workbook(bench.root / "x.xlsx") as book:
+        page = book.add_worksheet()
+        for at, row in enumerate([["asset", "ts", "a", "b"], ["A", "2024-01-01", 1.5, "1,234"]]):
+            page.write_row(at, 0, row)
+    with pytest.raises(UserError, match=r'"1,234".*decimal'):
+        bench.source("readings", "x.xlsx", 'layout = "wide"').load("readings")
+
+
+def test_a_file_of_nearly_only_bad_quality_stops_the_build_but_an_empty_one_does_not(bench):
+    bench.write("readings_1.csv", long(["NaN", "", "-"] * 5)).load("readings")
+    with pytest.raises(UserError, match=r"10 of 11 rows.*bad quality"):
+        bench.write("readings_2.csv", long(range(11), [192] + [0] * 10)).load("readings")
+
+
+def test_an_end_long_before_the_start_is_no_end(bench):
+    text = "asset_id,ts,ended_at\nA,2024-03-05 08:00,1900-01-01\nB,2024-03-05 08:00,2024-03-05\n"
+    assert bench.write("defects.csv", text).load().column("SELECT day(ended_at) FROM defects") == [
+        None,
+        5,
+    ]
+    assert bench.rejects() == [(2, "ended_at is before ts")]
 
 
 def test_an_undecidable_mark_names_the_setting(bench):

@@ -163,6 +163,11 @@ def _take_tags(columns: Columns, free: dict[int, str], pattern: str | None) -> N
     for at, name in free.items():
         if at in flags or key(name) in others or ROW_NUMBERS.fullmatch(name):
             continue
+        if (timed := re.fullmatch("(.+)(timestamp|datetime)", key(name))) and timed[1] in places:
+            columns.problems.append(
+                f'"{name}" gives one tag its own times. Export a row per reading, or give each '
+                "tag a [[source]] that names its ts and value."
+            )
         parts = re.match(tag_regex(pattern), name) if pattern else None
         if pattern and not parts:
             columns.problems.append(f'column "{name}" does not fit tag_pattern; add it to ignore.')

@@ -29,13 +29,20 @@ class Evidence:
         self._hints: dict[tuple[Question, int], set[str | None]] = defaultdict(set)
         self._doubts: dict[tuple[Question, int], tuple[int, str]] = {}
         self._assumed: dict[tuple[Question, int], set[str | None]] = defaultdict(set)
+        self._earlier: dict[int, set[str | None]] = defaultdict(set)
         self._is_final = False
+
+    def recall(self, file_id: int, facts: set[str]) -> None:
+        """What the start of a file showed, where only its new end is read."""
+        self._earlier[file_id] |= facts
 
     def answer(self, question: Question, file_id: int) -> str | None:
         if votes := self._votes.get((question, file_id)):
             [(best, count)] = votes.most_common(1)
             return best if count >= _CLEAR_MAJORITY * (votes.total() - count) else None
-        hints = self._hints[question, file_id]
+        hints = (
+            self._earlier[file_id].intersection(question.answers) or self._hints[question, file_id]
+        )
         return next(iter(hints)) if len(hints) == 1 else None
 
     def vote(self, question: Question, file_id: int, answer: str, count: int) -> None:

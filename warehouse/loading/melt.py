@@ -16,6 +16,15 @@ from warehouse.loading.staging import Piece
 from warehouse.schema.inputs import READINGS
 
 _NAMES = [column.name for column in READINGS.columns]
+_TEXT = pa.dictionary(pa.int32(), pa.string())
+_SCHEMA = pa.schema(
+    pa.field(name, kind, nullable=name == "quality")
+    for name, kind in zip(
+        _NAMES,
+        [_TEXT, _TEXT, pa.timestamp("us", "UTC"), pa.float64(), _TEXT, pa.int32(), pa.int32()],
+        strict=True,
+    )
+)
 _ROW_GROUP = 122_880
 
 
@@ -28,7 +37,7 @@ def sorted_readings(pieces: Sequence[Piece]) -> tuple[pa.Table, pa.Table]:
         pl.DataFrame(_melt(_sort(p.rows, ["asset_id"], False)[0], p.tags)) if p.tags else p.rows
         for p in pieces
     ]
-    texts = pl.col("asset_id", "tag", "quality").cast(pl.String)
+    texts = pl.col("asset_id", "tag", "quality").cast(pl.Categorical)
     once, others = _sort(pl.concat(r.select(_NAMES).with_columns(texts) for r in long), _NAMES[:2])
     return _to_arrow(once), _to_arrow(others)
 
@@ -39,7 +48,10 @@ def write(readings: pa.Table, path: Path) -> None:
             readings,
             file,
             row_group_size=_ROW_GROUP,
-            use_dictionary=["asset_id", "tag", "value", "quality"],
+            max_rows_per_page=_ROW_GROUP,
+            write_batch_size=_ROW_GROUP,
+            compression="lz4",
+            use_dictionary=["asset_id", "tag", "quality"],
             column_encoding=dict.fromkeys(["ts", "file_id", "line"], "DELTA_BINARY_PACKED"),
             write_statistics=["asset_id", "tag", "ts", "file_id"],
             store_schema=False,
@@ -49,43 +61,75 @@ def write(readings: pa.Table, path: Path) -> None:
 def _sort(
     rows: pl.DataFrame, series: list[str], splits: bool = True
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    rows = rows.with_columns(
-        pl.col(name).cast(pl.Enum(rows[name].drop_nulls().unique().sort()))
-        for name in (*series, "quality")
-    )
     code = np.zeros(len(rows), np.int64)
     for name in series:
-        code = code * len(rows[name].dtype.categories) + rows[name].to_physical().to_numpy()  # type: ignore[attr-defined]
+        ranks, names = _ranked(rows[name])
+        code = code * len(names) + ranks
+    code = code.astype(np.min_scalar_type(code.max()))
     times = rows["ts"].to_physical().to_numpy()
-    # Both sorts take linear time: on runs that are in order already, and on small integers.
-    order = np.argsort(times, kind="stable")
-    order = order[np.argsort(code.astype(np.min_scalar_type(code.max()))[order], kind="stable")]
-    is_same = (np.diff(code[order]) == 0) & (np.diff(times[order]) == 0)
+    # A stable sort of small integers takes linear time, and most files need no other.
+    order = np.argsort(code, kind="stable")
+    is_one_series = np.diff(code[order]) == 0
+    steps = np.diff(times[order])
+    if (is_one_series & (steps < 0)).any():
+        order = np.argsort(times, kind="stable")
+        order = order[np.argsort(code[order], kind="stable")]
+        steps = np.diff(times[order])
+    is_same = is_one_series & (steps == 0)
     if not splits or not is_same.any():
         return rows[order], rows.clear()
     is_shared = np.append(is_same, False) | np.append(False, is_same)
     return rows[order[~is_shared]], rows[order[is_shared]]
 
 
+def _ranked(texts: pl.Series) -> tuple[np.ndarray, pa.Array]:
+    """Each cell's place among the sorted distinct texts, and those. An empty cell's is any."""
+    distinct = texts.drop_nulls().unique()
+    distinct = distinct[distinct.cast(pl.String).arg_sort()]
+    codes = distinct.to_physical().to_numpy()
+    ranks = np.zeros(codes.max(initial=0) + 1, np.int32)
+    ranks[codes] = np.arange(len(codes))
+    names = distinct.cast(pl.String).to_arrow().cast(pa.string())
+    return ranks.take(texts.to_physical().fill_null(0).to_numpy()), names
+
+
 def _melt(rows: pl.DataFrame, tags: Sequence[str]) -> pa.Table:
     """The filled cells of rows that are in the order of asset and time, in the order of the key."""
-    own = _to_arrow(rows.select("asset_id", "ts", "quality", "file_id", "line"))
-    values = rows.select(map(str, range(len(tags)))).to_numpy(order="fortran").T
-    sizes = rows["asset_id"].rle().struct.field("len").to_numpy().astype(np.int32)
-    runs = np.repeat(sizes, len(tags))
-    starts = np.repeat(np.cumsum(sizes) - sizes, len(tags))
-    tag = np.repeat(np.tile(np.arange(len(tags), dtype=np.int32), len(sizes)), runs)
-    row = np.arange(len(tag)) - np.repeat(np.cumsum(runs) - runs - starts, runs)
-    value = values[tag, row]
+    if rows.is_empty():
+        return _SCHEMA.empty_table()
+    values = rows.select(map(str, range(len(tags)))).to_numpy(order="fortran").T.ravel()
+    sizes = rows["asset_id"].to_physical().rle().struct.field("len").to_numpy().astype(np.int64)
+    runs, starts = np.repeat(sizes, len(tags)), np.repeat(np.cumsum(sizes) - sizes, len(tags))
+    tag_of_run = np.tile(np.arange(len(tags), dtype=np.int32), len(sizes))
+    row = np.arange(len(values))
+    row -= np.repeat(np.cumsum(runs) - runs - starts, runs)
+    cell = np.repeat(tag_of_run * np.int64(len(rows)), runs)
+    cell += row
+    tag, value = np.repeat(tag_of_run, runs), values.take(cell)
     if (is_empty := np.isnan(value)).any():
         tag, row, value = tag[~is_empty], row[~is_empty], value[~is_empty]
-    tag_names = pa.DictionaryArray.from_arrays(tag, pa.array(tags, pa.string()), safe=False)
-    long = pc.take(own, row, boundscheck=False)
-    return long.append_column("tag", tag_names).append_column("value", [value]).select(_NAMES)
+    columns = {
+        "tag": pa.DictionaryArray.from_arrays(tag, pa.array(tags, pa.string()), safe=False),
+        "value": value,
+    }
+    for name in set(_NAMES) - columns.keys():
+        own = _column(rows[name])
+        is_empty = own.null_count == len(own)
+        columns[name] = (
+            pa.nulls(len(row), own.type) if is_empty else pc.take(own, row, boundscheck=False)
+        )
+    return pa.table([columns[name] for name in _NAMES], schema=_SCHEMA)
 
 
 def _to_arrow(rows: pl.DataFrame) -> pa.Table:
-    table = rows.rechunk().to_arrow()
-    text = pa.dictionary(pa.int32(), pa.string())
-    fields = [f.with_type(text) if pa.types.is_dictionary(f.type) else f for f in table.schema]
-    return table.cast(pa.schema(field.remove_metadata() for field in fields))
+    return pa.table([_column(rows[name]) for name in _NAMES], schema=_SCHEMA)
+
+
+def _column(cells: pl.Series) -> pa.Array:
+    if cells.dtype != pl.Categorical:
+        return cells.to_arrow()
+    if cells.null_count() == len(cells):
+        return pa.nulls(len(cells), _TEXT)
+    ranks, names = _ranked(cells)
+    is_null = cells.is_null().to_numpy() if cells.has_nulls() else None
+    return pa.DictionaryArray.from_arrays(ranks, names, is_null, safe=False)

@@ -14,7 +14,7 @@ _ASSET = """asset, assetnum, asset number, asset no, equipment, equipment id, eq
 _TAG = """tag name, tag path, pi point, point name, point, full name, signal, signal name, sensor,
     sensor id, tag id, variable, parameter"""
 _TIME = """timestamp, date time, date and time, t_stamp, record time, time stamp utc, time utc,
-    date time utc, time, date, event date, zeitstempel, datum, 时间"""
+    date time utc, time, date, event date, zeitstempel, datum, 时间, index level 0"""
 _COMPONENT = "subsystem, assembly, object part, part, comp"
 
 USUAL = {

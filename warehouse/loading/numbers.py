@@ -37,7 +37,7 @@ class Numbers:
         )
         if texts and (has_commas or not self._trusts_points(places)):
             unread = {name: cells[name].is_not_null().arg_true() for name in texts}
-        elif texts and not self._decimal:
+        elif texts and self._delimiter and not self._decimal:
             self._vote_for_points(cells.select(texts), places)
         if unread:
             stacked = pl.concat(
@@ -62,7 +62,7 @@ class Numbers:
         files = places["file_id"].unique().to_list()
         if any(self._evidence.answer(DECIMAL, file_id) == COMMA for file_id in files):
             return False
-        for file_id in files:
+        for file_id in files if self._delimiter else ():
             self._evidence.assume(DECIMAL, file_id, POINT)
         return True
 
@@ -78,8 +78,10 @@ class Numbers:
     def _parse(self, cells: pl.DataFrame) -> pl.Series:
         text, first, second = pl.col("text"), pl.col("first"), pl.col("second")
         point, comma = both_ways(text)
-        if self._delimiter is None:  # a workbook's or JSON's own numbers have a point
-            comma = pl.when(text.cast(pl.Float64, strict=False).is_null()).then(comma)
+        if self._delimiter is None:
+            # A workbook's or JSON's own numbers have a point, however its texts were typed.
+            own = text.cast(pl.Float64, strict=False)
+            point, comma = pl.coalesce(own, point), pl.coalesce(own, comma)
         # Semicolons are used where the comma is the decimal mark.
         mark, usual = (",", COMMA) if self._delimiter == ";" else (".", POINT)
         hint = pl.when(text.str.contains(mark, literal=True)).then(pl.lit(usual))

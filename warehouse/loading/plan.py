@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from warehouse.build import Build
 from warehouse.loading import digests, records
-from warehouse.loading.files import Feed, feeds_of
+from warehouse.loading.files import PACKINGS, Feed, feeds_of, kind_of
 from warehouse.loading.records import Record
 from warehouse.settings import Settings
 
@@ -16,6 +17,7 @@ WALL_CLOCK = {"dates", "local times"}
 """The facts of a file whose reading depends on the time zone."""
 ABSOLUTE = {"times with offsets", "absolute times"}
 ASSET_IN_NAME = "asset from the file name"
+APPENDED = "appended rows"
 _SAME_DELIVERY_SECONDS = 60
 
 
@@ -26,6 +28,12 @@ class Arrival:
     size_bytes: int
     before: Record | None
     """The version of the file that this one follows."""
+    continues: tuple[Record, ...] = ()
+    """The versions that it only appends to. Their rows are not read again."""
+
+    @property
+    def start(self) -> int:
+        return self.continues[-1].size_bytes if self.continues else 0
 
 
 @dataclass
@@ -52,6 +60,7 @@ def make_plan(build: Build, table: str, all_feeds: Sequence[Feed]) -> Plan:
         if feed.source.table == table:
             feeds[feed.path][feed.mapping] = feed
     files = {path: next(iter(by_mapping.values())).file for path, by_mapping in feeds.items()}
+    sizes = {path: file.stat().st_size for path, file in files.items()}
     now = digests.digests(build.folder, table, files)
     plan = Plan(_follow_renames(build, records.read(build, table), feeds, now))
     history: dict[str, list[Record]] = defaultdict(list)
@@ -68,7 +77,7 @@ def make_plan(build: Build, table: str, all_feeds: Sequence[Feed]) -> Plan:
             if (now[path], *feed.from_name.values()) not in forgotten
         ]
         if wanted:
-            current.update(_compare(build, plan, wanted, now[path], history[path]))
+            current.update(_compare(build, plan, wanted, now[path], sizes[path], history[path]))
         else:
             plan.forgotten.append(path)
     for path in {feed.path for feed in all_feeds} - feeds.keys():
@@ -80,25 +89,29 @@ def make_plan(build: Build, table: str, all_feeds: Sequence[Feed]) -> Plan:
 
 
 def _compare(
-    build: Build, plan: Plan, feeds: list[Feed], digest: str, history: list[Record]
+    build: Build, plan: Plan, feeds: list[Feed], digest: str, size: int, history: list[Record]
 ) -> list[Record]:
     """Plan one file, and return the records that are up to date with it."""
-    newest = newest_version(history)
-    holding = [r for r in newest if any(_holds(r, feed, build.settings) for feed in feeds)]
-    if newest and newest[0].digest == digest:
-        plan.undone += [record for record in newest if record not in holding]
+    newest = _whole_version(history)
+    stale = {r.mapping for r in newest if not any(_holds(r, f, build.settings) for f in feeds)}
+    holding = [record for record in newest if record.mapping not in stale]
+    before, file = newest[-1] if newest else None, feeds[0].file
+    if before and before.digest == digest:
+        plan.undone += [record for record in newest if record.mapping in stale]
         done = {record.mapping for record in holding}
-        feeds = [feed for feed in feeds if feed.mapping not in done]
-        before = None
-    else:
-        before = newest[0] if newest else None
-        file = feeds[0].file
-        is_wrong = before and (holding != newest or _ended_mid_line(file, before.size_bytes))
-        if before and is_wrong and digests.digest(file, before.size_bytes) == before.digest:
-            plan.undone += newest  # the file has only grown, so it still has all their rows
-        holding = []
-    plan.arrivals += [Arrival(feed, digest, feed.file.stat().st_size, before) for feed in feeds]
-    return holding
+        plan.arrivals += [Arrival(f, digest, size, None) for f in feeds if f.mapping not in done]
+        return holding
+    continued: list[Record] = []
+    if before and size > before.size_bytes:
+        is_wrong = stale or re.fullmatch(rb"[^\r\n]{2}", _seam(file, before))
+        can_resume = _can_resume(feeds, newest)
+        if (is_wrong or can_resume) and digests.digest(file, before.size_bytes) == before.digest:
+            # The file has only grown, so it still has all their rows.
+            (plan.undone if is_wrong else continued).extend(newest)
+    for feed in feeds:
+        own = tuple(record for record in continued if record.mapping == feed.mapping)
+        plan.arrivals.append(Arrival(feed, digest, size, before, own))
+    return []
 
 
 def newest_version(history: list[Record]) -> list[Record]:
@@ -113,10 +126,36 @@ def _holds(record: Record, feed: Feed, settings: Settings) -> bool:
     return record.mapping == feed.mapping and is_same_zone
 
 
-def _ended_mid_line(file: Path, size: int) -> bool:
+def _whole_version(history: list[Record]) -> list[Record]:
+    """The newest version, with those that it only appended to."""
+    start = max(len(history) - 1, 0)
+    while start and (
+        APPENDED in history[start].facts or history[start - 1].digest == history[start].digest
+    ):
+        start -= 1
+    return history[start:]
+
+
+def _seam(file: Path, before: Record) -> bytes:
+    """The last byte of the version before, and the next."""
     with file.open("rb") as stream:
-        stream.seek(max(size - 1, 0))
-        return re.fullmatch(rb"[^\r\n]{2}", stream.read(2)) is not None
+        stream.seek(max(before.size_bytes - 1, 0))
+        return stream.read(2)
+
+
+def _can_resume(feeds: list[Feed], loaded: list[Record]) -> bool:
+    """Whether lines added to a file can be read without those before them."""
+    path, before = feeds[0].path, loaded[-1]
+    # Only the rows before them tell in which pass of autumn's repeated hour they are.
+    ends = [r.last_ts.astimezone(ZoneInfo(r.timezone)) for r in loaded[-len(feeds) :] if r.last_ts]
+    return (
+        kind_of(path) == "text"
+        and not path.lower().endswith(PACKINGS)
+        and not re.search("(?i)utf.?(16|32)", before.read_as)
+        and {feed.mapping for feed in feeds} == {record.mapping for record in loaded}
+        and all(end.replace(fold=0).utcoffset() == end.replace(fold=1).utcoffset() for end in ends)
+        and _seam(feeds[0].file, before).startswith(b"\n")
+    )
 
 
 def _follow_renames(
@@ -131,7 +170,9 @@ def _follow_renames(
     moved = {}
     for path, digest in now.items():
         if digest in left and (path, digest) not in seen:
-            same = [r for r in left[digest] if r.path == left[digest][-1].path]
+            last = left[digest][-1]
+            versions = [r for r in known if r.path == last.path and r.status != "forgotten"]
+            same = _whole_version(versions[: versions.index(last) + 1])
             is_named = any(ASSET_IN_NAME in record.facts for record in same)
             if not is_named and any(record.mapping in feeds[path] for record in same):
                 records.update(build, [record.file_id for record in same], path=path)

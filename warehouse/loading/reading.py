@@ -18,16 +18,16 @@ from warehouse.loading.columns import Columns, match_columns
 from warehouse.loading.convert import convert
 from warehouse.loading.dialect import Dialect
 from warehouse.loading.formats import sheet as sheets
-from warehouse.loading.formats.sheet import Judge, Sheet
+from warehouse.loading.formats.sheet import Extent, Judge, Sheet
 from warehouse.loading.names import key
-from warehouse.loading.plan import ASSET_IN_NAME, Arrival, zone_of
+from warehouse.loading.plan import APPENDED, ASSET_IN_NAME, Arrival, zone_of
 from warehouse.loading.quality import OPC
 from warehouse.loading.records import Record
+from warehouse.loading.spellings import Spellings, recent_readings
 from warehouse.loading.staging import Staging
 from warehouse.loading.tally import Tally
 from warehouse.quoting import literal
 from warehouse.settings.source import PLACEHOLDER
-from warehouse.storage import series
 
 _REJECT_TYPES = {"file_id": pl.Int32, "line": pl.Int32, "text": pl.String, "reason": pl.String}
 
@@ -95,12 +95,15 @@ def read_units(
     for unit in units:
         batches[id(unit.columns), unit.sheet.delimiter].append(unit)
     with_opc = {record.mapping for record in known if OPC in record.facts}
-    records = []
+    records, spellings = [], Spellings(build)
     for batch in batches.values():
         feed, columns = batch[0].arrival.feed, batch[0].columns
         if columns.problems:
             records += [_record(build, unit, set()) | {"status": "unused"} for unit in batch]
             continue
+        if columns.tags:
+            tags = spellings.of(tag for _, tag in columns.tags.values())
+            columns.tags = {at: (asset, tags[tag]) for at, (asset, tag) in columns.tags.items()}
         constants = {unit.file_id: unit.constants for unit in batch}
         dialect = Dialect(
             feed.source,
@@ -111,9 +114,13 @@ def read_units(
             feed.mapping in with_opc and not feed.is_conventional,
             partial(_analog_in_store, build),
         )
+        for unit in batch:
+            for record in unit.arrival.continues:
+                dialect.evidence.recall(unit.file_id, record.facts)
         tally = _read_batch(build, batch, dialect, staging)
         facts = dialect.evidence.findings()
         for unit in batch:
+            _refuse_if_changed(unit)
             _refuse_if_mostly_rejected(unit, tally)
             records.append(_record(build, unit, facts[unit.file_id]) | tally.counts[unit.file_id])
     return records
@@ -159,7 +166,7 @@ def _chunks(batch: list[Unit]) -> Iterator[tuple[Unit, pl.DataFrame, pl.DataFram
 
     for unit in batch:
         with formats.reading(unit.arrival.feed):
-            for chunk in unit.sheet.chunks(unit.is_cut):
+            for chunk in unit.sheet.chunks(Extent(unit.arrival.start, unit.is_cut)):
                 file_id = pa.repeat(pa.scalar(unit.file_id, pa.int32()), len(chunk.cells))
                 cells = chunk.cells.select([*range(width), -1 % chunk.cells.num_columns])
                 cells = cells.append_column("file_id", file_id)
@@ -173,11 +180,18 @@ def _chunks(batch: list[Unit]) -> Iterator[tuple[Unit, pl.DataFrame, pl.DataFram
         yield joined(batch[-1])
 
 
+def _refuse_if_changed(unit: Unit) -> None:
+    if unit.arrival.feed.file.stat().st_size != unit.arrival.size_bytes:
+        raise UserError(f"{unit} is still being written. Build again when it is whole.")
+
+
 def _refuse_if_mostly_rejected(unit: Unit, tally: Tally) -> None:
     feed = unit.arrival.feed
     # A long file that was taken for wide has one column of tag names to one of values.
     is_guess = feed.is_conventional and len(unit.columns.tags) == 2
-    if refusal := tally.refusal(unit.file_id, 0.49 if is_guess else feed.source.max_rejected):
+    earlier_rows = sum(record.rows_read for record in unit.arrival.continues)
+    limit = 0.49 if is_guess else feed.source.max_rejected
+    if refusal := tally.refusal(unit.file_id, limit, earlier_rows):
         raise UserError(
             f"{unit}: {refusal} Nothing was published. "
             "Check the file and its [[source]]; max_rejected there raises the limit."
@@ -186,9 +200,12 @@ def _refuse_if_mostly_rejected(unit: Unit, tally: Tally) -> None:
 
 def _record(build: Build, unit: Unit, facts: set[str]) -> dict[str, Any]:
     arrival, sheet, feed = unit.arrival, unit.sheet, unit.arrival.feed
-    layout = ["wide"] * bool(unit.columns.tags) + [
-        ASSET_IN_NAME
-    ] * unit.columns.takes_asset_from_name
+    is_so = {
+        "wide": unit.columns.tags,
+        ASSET_IN_NAME: unit.columns.takes_asset_from_name,
+        APPENDED: arrival.start,
+    }
+    layout = [fact for fact, holds in is_so.items() if holds]
     return {
         "file_id": unit.file_id,
         "path": feed.path,
@@ -208,13 +225,8 @@ def _record(build: Build, unit: Unit, facts: set[str]) -> dict[str, Any]:
 
 def _analog_in_store(build: Build, tags: Collection[str]) -> set[str]:
     """The tags that have values other than 0 and 1 among the newest readings."""
-    parts, rows = [], 0
-    for part in reversed(build.store.parts("readings")):
-        if rows < series.PART_ROWS:
-            parts.append(part)
-            rows += part.row_count
     found = build.query(
-        f"""SELECT DISTINCT tag FROM ({build.store.read("readings", parts)})
+        f"""SELECT DISTINCT tag FROM ({recent_readings(build)})
             WHERE tag IN ({", ".join(map(literal, tags))}) AND value NOT IN (0, 1)"""
     )
     return {tag for (tag,) in found}

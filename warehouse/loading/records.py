@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
+from datetime import datetime
 from typing import Any
 
 from warehouse.build import Build
@@ -25,6 +26,8 @@ class Record:
     mapping: str
     timezone: str
     opening: str
+    rows_read: int
+    last_ts: datetime | None
 
     @property
     def facts(self) -> set[str]:

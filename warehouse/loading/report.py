@@ -8,6 +8,7 @@ from warehouse.errors import UserError, suggestion
 from warehouse.loading.files import feeds_of, path_pattern
 from warehouse.loading.load import listing_of, some
 from warehouse.loading.plan import ASSET_IN_NAME
+from warehouse.loading.spellings import loose, recent_tags
 from warehouse.quoting import identifier, literal
 from warehouse.schema import inputs
 from warehouse.schema.loading import FILES, REJECTS, SHADOWS
@@ -23,6 +24,7 @@ def load_files(build: Build) -> None:
             f"Not loaded: {some(strays)}. Start a file's name with its table's, give it a "
             "[[source]], or run `gridvitals init`. CSV, Excel, Parquet and JSON Lines are read."
         )
+    _check_tag_spellings(build)
     sheets = _names(build, "path || ' (sheet \"' || sheet || '\")'", "status = 'unused'")
     if sheets:
         build.note(f"Not loaded, as they lack the columns of their table: {some(sheets)}.")
@@ -107,6 +109,16 @@ def _check_idle_sources(build: Build) -> None:
         beside = [file.name for file in directory.glob("*")]
         near = suggestion(Path(pattern).name, beside)
         raise UserError(f'{build.folder.settings}: there is no file "{source.path}".{near}')
+
+
+def _check_tag_spellings(build: Build) -> None:
+    described = {tag for (tag,) in build.query("SELECT DISTINCT tag FROM tags")}
+    measured = recent_tags(build) if described else set()
+    meant = {loose(tag): tag for tag in sorted(measured - described)}
+    misspelt = [tag for tag in sorted(described - measured) if loose(tag) in meant]
+    if misspelt:
+        pairs = some([f'"{tag}" for "{meant[loose(tag)]}"' for tag in misspelt])
+        build.note(f"Some rows of tags are not used, as they spell a tag otherwise: {pairs}.")
 
 
 def _check_zones(build: Build) -> None:

@@ -1,5 +1,7 @@
 """One chunk of cells as the columns of its table, with a reason for whatever cannot be taken."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from warehouse.loading import attributes, words
@@ -8,7 +10,7 @@ from warehouse.loading.dialect import Dialect
 from warehouse.loading.names import key
 from warehouse.loading.patterns import tag_regex
 from warehouse.loading.quality import BAD
-from warehouse.loading.tally import Tally
+from warehouse.loading.tally import NOT_A_NUMBER, Tally
 from warehouse.loading.time_formats import join_date_and_time
 from warehouse.loading.times import NO_TIME
 from warehouse.schema.table import Column
@@ -43,6 +45,8 @@ class Rows:
         for column in columns:
             if not column.is_required and (column.type != "VARCHAR" or column.name == "role"):
                 self._check_optional(column, given[column.name])
+        for name in self._typed.keys() & {"cleared_at", "ended_at"}:
+            self._check_end(name, given[name])
         if self._table.name == "readings":
             self._read_values()
         for at, name in self._columns.attributes.items():
@@ -123,14 +127,23 @@ class Rows:
         is_unread &= ~is_blank(cells)
         if column.type == "TIMESTAMPTZ":
             is_unread &= ~as_text(cells).str.contains(NO_TIME)
-        places = self._columns.mapped.get(column.name)
+        self._drop_cells(column.name, cells, is_unread, f"is not {_EXPECTED[column.type]}")
+
+    def _check_end(self, name: str, cells: pl.Series) -> None:
+        """Databases write 1900 or 1970 for an open end. An end with no time of day is kept."""
+        is_early = (self._typed["ts"] - self._typed[name] >= timedelta(days=1)).fill_null(False)
+        if is_early.any():
+            self._drop_cells(name, cells, is_early & self._is_kept, "is before ts")
+            self._typed[name] = self._typed[name].clone().scatter(is_early.arg_true(), None)
+
+    def _drop_cells(self, name: str, cells: pl.Series, is_meant: pl.Series, fault: str) -> None:
+        """List the cells of an optional column that their rows are loaded without."""
+        places = self._columns.mapped.get(name)
         rejects = self._places.with_columns(
-            text=as_text(cells),
-            reason=pl.lit(f"{column.name} is not {_EXPECTED[column.type]}"),
-            is_expected=True,
+            text=as_text(cells), reason=pl.lit(f"{name} {fault}"), is_expected=True
         )
-        name = self._columns.header[places[0]] if places else column.name
-        self._tally.reject(rejects.filter(is_unread), 0, name)
+        title = self._columns.header[places[0]] if places else name
+        self._tally.reject(rejects.filter(is_meant), 0, title)
 
     def _read_values(self) -> None:
         dialect, header = self._dialect, self._columns.header
@@ -154,10 +167,10 @@ class Rows:
         self._typed["value"] = value
         if value.null_count():
             text = as_text(cells)
-            self._reject(text.is_null(), "value is empty", True)
+            self._reject(value.is_null() & is_blank(text), "value is empty", True)
             is_outage = per_distinct(text, words.is_outage)
-            self._reject(value.is_null() & is_outage, "value is not a number", True)
-            self._reject(value.is_null(), "value is not a number")
+            self._reject(value.is_null() & is_outage, NOT_A_NUMBER, True)
+            self._reject(value.is_null(), NOT_A_NUMBER)
 
     def _read_wide_values(self) -> None:
         header, flags = self._columns.header, self._columns.flags
@@ -173,7 +186,7 @@ class Rows:
                 is_spaces = pl.col("text").str.strip_chars() == ""
                 self._tally.count("rows_skipped", rejects.filter(is_spaces)["file_id"])
                 rejects = rejects.filter(~is_spaces).with_columns(
-                    reason=pl.lit("value is not a number"),
+                    reason=pl.lit(NOT_A_NUMBER),
                     is_expected=words.is_outage(pl.col("text")),
                 )
                 self._tally.reject(rejects, 1, header[at])

@@ -26,7 +26,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class _Held:
-    """A piece of a series in time order, with the offset at which each of its hours begins."""
+    """A piece of a series in the order of its hours, with the offset at which each begins."""
 
     rows: pl.DataFrame | Path
     tags: tuple[str, ...]
@@ -62,8 +62,13 @@ class Staging:
         if not self._table.is_series:
             self._whole.append(rows)
             return
-        rows = rows if rows["ts"].is_sorted() else rows.sort("ts")
+        if self._table.name == "readings":
+            rows = rows.with_columns(pl.col(pl.String).cast(pl.Categorical))
         hour = rows["ts"].to_physical().to_numpy() // HOUR_MICROSECONDS
+        if (hour[1:] < hour[:-1]).any():
+            since = hour - hour.min()
+            order = np.argsort(since.astype(np.min_scalar_type(since.max())), kind="stable")
+            rows, hour = rows[order], hour[order]
         starts = np.flatnonzero(np.diff(hour, prepend=hour[0] - 1))
         offsets = np.append(starts, len(rows))
         filled = sum(rows[str(at)].count() for at in range(len(piece.tags))) or len(rows)

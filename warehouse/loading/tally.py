@@ -5,7 +5,12 @@ from collections.abc import Callable
 
 import polars as pl
 
+from warehouse.loading.cells import NO_VALUE
+from warehouse.loading.quality import BAD
+
 MAX_TEXT = 2000
+_FEW_ROWS = 9
+NOT_A_NUMBER = "value is not a number"
 
 
 class Tally:
@@ -14,6 +19,8 @@ class Tally:
         self.counts: dict[int, Counter[str]] = defaultdict(Counter)
         self.faults: dict[int, Counter[str]] = defaultdict(Counter)
         """Rows by reason, for the reasons that suggest a damaged or misread file."""
+        self._outages: dict[int, Counter[str]] = defaultdict(Counter)
+        """Those with bad quality or a historian's state. A sound export can hold many."""
         self.examples: dict[tuple[int, str], tuple[int, str]] = {}
         self._keep = keep
 
@@ -22,12 +29,14 @@ class Tally:
         for file_id, count in rows.group_by("file_id").sum().rows():
             self.counts[file_id][what] += count
 
-    def refusal(self, file_id: int, max_rejected: float) -> str | None:
+    def refusal(self, file_id: int, max_rejected: float, earlier_rows: int = 0) -> str | None:
         """What is wrong with a file of which more than this share is unreadable."""
         counts, faults = self.counts[file_id], self.faults[file_id]
-        taken_up = counts["rows_read"] - counts["rows_skipped"]
+        taken_up = earlier_rows + counts["rows_read"] - counts["rows_skipped"]
         if faults.total() <= max_rejected * taken_up:
-            return None
+            faults = faults + self._outages[file_id]
+            if faults.total() <= max((1 + max_rejected) / 2 * taken_up, _FEW_ROWS):
+                return None
         [(reason, _)] = faults.most_common(1)
         line, text = self.examples[file_id, reason]
         return (
@@ -43,11 +52,13 @@ class Tally:
         if rejects.is_empty():
             return
         self.count("rows_rejected", rejects["file_id"], row_count)
-        faults = rejects.filter(~pl.col("is_expected")).group_by("file_id", "reason")
-        for file_id, reason, count, *example in faults.agg(
-            pl.len(), pl.col("line", "text").first()
-        ).rows():
-            self.faults[file_id][reason] += count * row_count
+        is_blank = pl.col("text").str.to_lowercase().is_in(NO_VALUE)
+        is_outage = pl.col("reason").is_in([BAD, NOT_A_NUMBER]) & ~is_blank
+        kinds = rejects.filter(~pl.col("is_expected") | is_outage)
+        kinds = kinds.group_by("file_id", "reason", "is_expected")
+        counted = kinds.agg(pl.len(), pl.col("line", "text").first()).sort("is_expected", "line")
+        for file_id, reason, is_expected, count, *example in counted.rows():
+            (self._outages if is_expected else self.faults)[file_id][reason] += count * row_count
             self.examples.setdefault((file_id, reason), tuple(example))
         self._keep(
             rejects.select(

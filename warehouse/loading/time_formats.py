@@ -1,5 +1,8 @@
 """The ways in which exports write a time."""
 
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
 import polars as pl
 
 from warehouse.loading.cells import as_text
@@ -21,7 +24,7 @@ _MONTH_NUMBERS = {
 }
 # Only abbreviations that mean one thing the world over.
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1}
-_ZONE_HOURS |= {"mesz": 2, "eet": 2, "eest": 3}
+_ZONE_HOURS |= {"mesz": 2, "eet": 2, "eest": 3, "edt": -4, "est": -5, "mdt": -6, "pdt": -7}
 _TIME = r"""(?x)^
     (?P<a>\d{1,4}|\p{L}{3,9}) [-/.\s年]+ (?P<b>\d{1,2}|\p{L}{3,9}) [-/.,\s月]+ (?P<c>\d{1,4}) 日?
     (?: [t\s,_]+ (?P<hour>\d{1,2}) [:.] (?P<minute>\d\d)
@@ -32,6 +35,14 @@ _TIME = r"""(?x)^
     )?$"""
 _REWRITES = {
     r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ": "",
+    r"\[[\w/+-]+\]$": "",  # Java's name of the zone, after its offset
+    r"(\d)(?:st|nd|rd|th)\b": "$1",
+    r"上午 ?(.+)": "$1 am",
+    r"下午 ?(.+)": "$1 pm",
+    r"^(\d\d)([a-z]{3})(\d{4}):?": "$1-$2-$3 ",
+    r"^(\d{4}-\d\d-\d\d)[t -](\d\d)[:.]?(\d\d)[:.]?(\d\d)": "$1 $2:$3:$4",
+    r"^(\d{4}-\d\d-\d\d)[t ](\d\d)(\d\d)$": "$1 $2:$3",
+    r" $": "",
     r"^([a-z]{3} \d\d?) (\d\d:.*) (\d{4})$": "$1 $3 $2",  # Java, and so Ignition
     r"^((?:18|19|20)\d\d)(\d\d)(\d\d)[t _]?(\d\d):?(\d\d):?(\d\d)(\D.*)?$": "$1-$2-$3 $4:$5:$6$7",
     r"^((?:18|19|20)\d\d)(\d\d)(\d\d)[t _]?(\d\d):?(\d\d)$": "$1-$2-$3 $4:$5",
@@ -44,9 +55,9 @@ _EXCEL_EPOCH_DAYS = 25569
 _YEARS = (1700, 2200)
 
 
-def parse(texts: pl.Series, is_year_first: bool) -> pl.DataFrame:
+def parse(texts: pl.Series, is_year_first: bool, zone: str = "UTC") -> pl.DataFrame:
     """For each distinct `text`: its time if the day comes `first`, if it comes `second`, and its
-    `kind`. Times of the kinds `OFFSET` and `EPOCH` are in UTC."""
+    `kind`. Times of the kinds `OFFSET` and `EPOCH` are in UTC. `zone` tells what `CST` means."""
     left = texts.drop_nulls().unique().to_frame("text")
     found = []
     for form, kind in _ISO.items():
@@ -58,7 +69,7 @@ def parse(texts: pl.Series, is_year_first: bool) -> pl.DataFrame:
         left = tried.filter(~is_read).select("text")
         if left.is_empty():
             return pl.concat(found)
-    return pl.concat([*found, _parse_any(left, is_year_first)])
+    return pl.concat([*found, _parse_any(left, is_year_first, zone)])
 
 
 def join_date_and_time(date: pl.Series, time: pl.Series) -> pl.Series:
@@ -74,7 +85,11 @@ def join_date_and_time(date: pl.Series, time: pl.Series) -> pl.Series:
             .alias("day"),
             pl.when(fraction.is_between(0, 1, closed="left"))
             .then(_from_number(fraction + _EXCEL_EPOCH_DAYS).dt.time().cast(pl.String))
-            .otherwise(clock.str.replace(r"^\d{4}-\d\d-\d\d[ T]", ""))
+            .otherwise(
+                clock.str.replace(r"^\d+[-/.]\d+[-/.]\d+[ T](\d+:)", "$1").str.replace(
+                    r"^(\d{5})$", "0$1"
+                )
+            )
             .alias("clock"),
         )
         .select(pl.concat_str(day, (" " + clock).fill_null("")))
@@ -82,7 +97,7 @@ def join_date_and_time(date: pl.Series, time: pl.Series) -> pl.Series:
     )
 
 
-def _parse_any(texts: pl.DataFrame, is_year_first: bool) -> pl.DataFrame:
+def _parse_any(texts: pl.DataFrame, is_year_first: bool, zone: str) -> pl.DataFrame:
     plain = pl.col("text").str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     for pattern, replacement in _REWRITES.items():
         plain = plain.str.replace(pattern, replacement)
@@ -110,7 +125,7 @@ def _parse_any(texts: pl.DataFrame, is_year_first: bool) -> pl.DataFrame:
         .then(pl.lit(LOCAL))
         .otherwise(pl.lit(DATE))
     )
-    parts = parts.with_columns(clock=_clock(), numeric=_from_number(number))
+    parts = parts.with_columns(clock=_clock(_zone_minutes(zone)), numeric=_from_number(number))
     times = [
         pl.coalesce(fixed.otherwise(either) + pl.col("clock"), "numeric").alias(name)
         for name, either in (("first", dmy), ("second", mdy))
@@ -122,13 +137,20 @@ def _parse_any(texts: pl.DataFrame, is_year_first: bool) -> pl.DataFrame:
 
 
 def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-    century = pl.when(year < "50").then(pl.lit("20")).otherwise(pl.lit("19"))
+    century = pl.when(year < "40").then(pl.lit("20")).otherwise(pl.lit("19"))
     full_year = pl.when(year.str.len_chars() == 2).then(century + year).otherwise(year)
     text = pl.concat_str(full_year, month.replace(_MONTH_NUMBERS), day, separator="-")
     return text.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
 
 
-def _clock() -> pl.Expr:
+def _zone_minutes(zone: str) -> dict[str, int]:
+    seasons = (datetime(2024, month, 15, tzinfo=ZoneInfo(zone)) for month in (1, 7))
+    own = {f"{day:%Z}".lower(): day.utcoffset() or timedelta() for day in seasons}
+    known = {name: timedelta(hours=hours) for name, hours in _ZONE_HOURS.items()} | own
+    return {name: offset // timedelta(minutes=1) for name, offset in known.items()}
+
+
+def _clock(zone_minutes: dict[str, int]) -> pl.Expr:
     """The time of day less the offset; null if it is not a time of day."""
     hour, minute, second, hours, minutes = (
         pl.col(name).cast(pl.Int64, strict=False).fill_null(0)
@@ -138,9 +160,9 @@ def _clock() -> pl.Expr:
     hour_of_day = pl.when(half.is_null() | (hour > 12)).then(hour)
     hour_of_day = hour_of_day.otherwise(hour % 12 + 12 * (half == "p"))
     seconds = hour_of_day * 3600 + minute * 60 + second
-    zone = pl.col("zone").fill_null("z").replace_strict(_ZONE_HOURS, default=None)
+    zone = pl.col("zone").fill_null("z").replace_strict(zone_minutes, default=None)
     sign = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    offset = zone * 3600 + sign * (hours * 3600 + minutes * 60)
+    offset = zone * 60 + sign * (hours * 3600 + minutes * 60)
     micros = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False)
     is_valid = (seconds <= 86400) & (minute < 60) & (second <= 60) & (hours <= 14)
     return pl.when(is_valid).then(

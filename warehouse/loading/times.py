@@ -72,7 +72,7 @@ class Times:
                 kind=pl.lit(EPOCH if is_absolute else LOCAL, KIND),
             )
         texts = cells if cells.dtype == pl.String else as_text(cells)
-        known = time_formats.parse(texts, self._order == "ymd")
+        known = time_formats.parse(texts, self._order == "ymd", self._zone)
         if not self._order and insists:
             self._check_short_years(texts, known["text"], places)
         if self._order or known["first"].equals(known["second"]):

@@ -61,7 +61,8 @@ class Source(Section):
     missing: tuple[Scalar, ...] = ()
     """Cells that stand for no value, such as `[-9999]`."""
     max_rejected: float = Field(0.5, ge=0, le=1)
-    """The share of a file that may be unreadable before it stops the build."""
+    """The share of a file that may be unreadable before it stops the build. With bad quality and
+    a historian's states counted in, the limit is halfway from this to 1."""
 
     _known_zone = field_validator("timezone")(known_zone)
 

@@ -9,7 +9,7 @@ import polars as pl
 from warehouse.errors import UserError
 from warehouse.loading.files import Feed
 from warehouse.loading.formats import limits, sheet
-from warehouse.loading.formats.sheet import Chunk, Judge, Sheet
+from warehouse.loading.formats.sheet import Chunk, Extent, Judge, Sheet
 from warehouse.loading.formats.stream import Text, find_encoding
 from warehouse.quoting import literal
 
@@ -33,7 +33,7 @@ def open_sheets(feed: Feed, judge: Judge) -> list[Sheet]:
     pointers = ", ".join(literal("/" + k.replace("~", "~0").replace("/", "~1")) for k in keys)
     cells = ", ".join(f"cells[{at + 1}]" for at in range(len(keys)))
 
-    def chunks(is_cut: bool) -> Iterator[Chunk]:
+    def chunks(extent: Extent) -> Iterator[Chunk]:
         for lines in _blocks(feed, encoding):
             split = lines.filter(_IS_OBJECT).select(
                 f"line, json_extract_string(text, [{pointers}]) AS cells"

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from warehouse.loading.files import Feed
 from warehouse.loading.formats import limits, sheet
-from warehouse.loading.formats.sheet import Chunk, Judge, Sheet
+from warehouse.loading.formats.sheet import Chunk, Extent, Judge, Sheet
 
 _CHUNK_CELLS = 4_000_000
 
@@ -28,7 +28,7 @@ def open_sheets(feed: Feed, judge: Judge) -> list[Sheet]:
         or pa.types.is_timestamp(field.type)
     ]
 
-    def chunks(is_cut: bool) -> Iterator[Chunk]:
+    def chunks(extent: Extent) -> Iterator[Chunk]:
         with feed.file.open("rb") as stream:
             first, rows = 1, _CHUNK_CELLS // len(schema)
             for batch in pq.ParquetFile(stream, pre_buffer=False).iter_batches(rows, columns=names):

@@ -27,11 +27,20 @@ class Chunk:
     """Line, text and reason of the rows that could not be split into cells."""
 
 
+@dataclass(frozen=True)
+class Extent:
+    """The part of a text file to read."""
+
+    start: int = 0
+    """The bytes that were loaded before the file grew."""
+    is_cut: bool = False
+    """A last line with no line end is known to be cut off."""
+
+
 @dataclass
 class Sheet:
     header: Header
-    chunks: Callable[[bool], Iterator[Chunk]]
-    """Reads the rows, and is told whether a last line with no line end is known to be cut off."""
+    chunks: Callable[[Extent], Iterator[Chunk]]
     name: str | None = None
     delimiter: str | None = None
     encoding: str | None = None

@@ -37,10 +37,13 @@ def find_encoding(feed: Feed) -> str:
 
 
 class Text:
-    def __init__(self, file: Path, encoding: str) -> None:
-        self._size = file.stat().st_size
-        self._stream = io.TextIOWrapper(_open_bytes(file), encoding)
-        self.lines_read = 0
+    def __init__(self, file: Path, encoding: str, start: int = 0) -> None:
+        """`start` is the offset in bytes of a line."""
+        self._size, self.lines_read = file.stat().st_size, 0
+        content = _open_bytes(file)
+        while block := content.read(min(start - content.tell(), _SAMPLE_BYTES)):
+            self.lines_read += block.count(b"\n")
+        self._stream = io.TextIOWrapper(content, encoding)
 
     def close(self) -> None:
         self._stream.close()
@@ -63,7 +66,7 @@ class Text:
     def skip(self, lines: int) -> None:
         for _ in range(lines):
             self._stream.readline()
-        self.lines_read += lines
+            self.lines_read += 1
 
 
 def _open_bytes(file: Path) -> IO[bytes]:

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from warehouse.errors import UserError
 from warehouse.loading.files import Feed
 from warehouse.loading.formats import limits, sheet
-from warehouse.loading.formats.sheet import Chunk, Judge, Sheet
+from warehouse.loading.formats.sheet import Chunk, Extent, Judge, Sheet
 from warehouse.loading.formats.stream import Text, find_encoding
 
 _DELIMITERS = ",;\t|"
@@ -51,6 +52,7 @@ def open_sheets(feed: Feed, judge: Judge) -> list[Sheet]:
         delimiter,
         skipped,
         width=len(header),
+        named_width=len(names),
         usual_width=max(len(header), *Counter(widths or [0]).most_common(1)[0][:1]),
         is_ragged=short >= max(2, len(widths) / 4),
         is_spaced=lines[skipped - 1].count(f"{delimiter} ") >= max(len(header) - 1, 1),
@@ -67,20 +69,22 @@ class _Reader:
     delimiter: str
     skipped: int
     width: int
+    named_width: int
+    """With the header's unnamed cells at its end."""
     usual_width: int
     """Above `width` where every row ends in a delimiter."""
     is_ragged: bool
     """The exporter leaves off a row's empty last cells."""
     is_spaced: bool
 
-    def chunks(self, is_cut: bool) -> Iterator[Chunk]:
-        with closing(Text(self.feed.file, self.encoding)) as text:
-            text.skip(self.skipped)
+    def chunks(self, extent: Extent) -> Iterator[Chunk]:
+        with closing(Text(self.feed.file, self.encoding, extent.start)) as text:
+            text.skip(self.skipped - text.lines_read)
             first = text.lines_read + 1
             while block := self._read(text, sheet.CHUNK_BYTES):
                 broken: list[tuple[int, str, str]] = []
                 block, breaks = self._follow_quotes(block, text, first, broken)
-                if is_cut and not block.endswith("\n") and text.lines_read + 1 not in breaks:
+                if extent.is_cut and not block.endswith("\n") and text.lines_read + 1 not in breaks:
                     last = block.rpartition("\n")[2]
                     broken.append((text.lines_read + 1, last, "the file is cut off in this line"))
                     block = block.removesuffix(last)
@@ -154,9 +158,22 @@ class _Reader:
             )
         chunk = sheet.to_chunk(cells.columns, np.delete(lines, list(misfits)))
         chunk.broken = broken
+        if self.usual_width > self.named_width:
+            self._reject_surplus(chunk)
         if misfits:
             self._mend(chunk, {int(lines[at]): text for at, text in misfits.items()})
         return chunk
+
+    def _reject_surplus(self, chunk: Chunk) -> None:
+        """A filled cell past the header means that one before it was split, as 1,5 can be."""
+        cells = pl.DataFrame(chunk.cells)
+        own = pl.exclude("line").fill_null("")
+        surplus = pl.nth(range(self.named_width, self.usual_width)).str.strip_chars()
+        is_split = pl.any_horizontal(surplus != "").fill_null(False)
+        reason = f"it has {self.usual_width} cells where the header has {self.width}"
+        texts = cells.filter(is_split).select("line", pl.concat_str(own, separator=self.delimiter))
+        chunk.broken += texts.with_columns(reason=pl.lit(reason)).rows()
+        chunk.cells = chunk.cells.filter(cells.select(~is_split).to_series().to_arrow())
 
     def _mend(self, chunk: Chunk, misfits: dict[int, str]) -> None:
         """Take the rows whose only fault is the number of empty cells at their end."""
@@ -166,7 +183,7 @@ class _Reader:
             is_short = len(row) < self.width and not (self.is_ragged and len(row) > 1)
             if not "".join(row).strip():
                 continue
-            if is_short or "".join(row[self.usual_width :]).strip():
+            if is_short or "".join(row[self.named_width :]).strip():
                 reason = f"it has {len(row)} cells where the header has {self.width}"
                 chunk.broken.append((line, text, reason))
             else:

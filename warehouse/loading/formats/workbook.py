@@ -13,7 +13,7 @@ import polars as pl
 from warehouse.errors import UserError, suggestion
 from warehouse.loading.files import Feed
 from warehouse.loading.formats import limits, sheet
-from warehouse.loading.formats.sheet import Chunk, Judge, Sheet
+from warehouse.loading.formats.sheet import Chunk, Extent, Judge, Sheet
 from warehouse.loading.names import key
 
 
@@ -31,7 +31,10 @@ def open_sheets(feed: Feed, judge: Judge) -> list[Sheet]:
         return [_open(name, _cells(book, name), judge) for name in names]
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
-        raise UserError(f"it cannot be read as a workbook, and may be cut short: {cause}") from None
+        raise UserError(
+            f"it cannot be read as a workbook ({cause}). It may be cut short, or be text under a "
+            "workbook's name, which reads when it is renamed to .txt."
+        ) from None
 
 
 def _check_size(file: Path) -> None:
@@ -73,7 +76,7 @@ def _open(name: str, cells: pl.DataFrame, judge: Judge) -> Sheet:
     header = sheet.to_header(rows[at])
     limits.check_columns(len(header))
 
-    def chunks(is_cut: bool) -> Iterator[Chunk]:
+    def chunks(extent: Extent) -> Iterator[Chunk]:
         below = cells.slice(at + 1).to_arrow().columns[: len(header)]
         yield sheet.to_chunk(below, np.arange(at + 2, cells.height + 1))
 

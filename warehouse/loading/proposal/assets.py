@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import product
 from pathlib import PurePosixPath
 
@@ -36,13 +37,22 @@ def find_register_id(entry: Entry, known: Collection[str]) -> None:
         entry.guesses.append(f'asset_id is taken from "{unique[ranked[0]].name}".')
 
 
-def find_asset(entry: Entry, known: Collection[str]) -> None:
+def find_asset(entry: Entry, known: Collection[str], entries: Sequence[Entry]) -> None:
     """For a sample with no column of a usual name. `known` are the other samples' assets."""
     if entry.table == "tags":
-        _in_tags(entry, known)
+        _as_in_readings(entry, entries)
         return
-    ways = (_in_column, _in_titles, _in_tags, _in_sheet_names, _in_file_names, _in_only_name)
+    in_file_names = partial(_in_file_names, entries=entries)
+    ways = (_in_column, _in_titles, _in_tags, _in_sheet_names, in_file_names, _in_only_name)
     any(way(entry, known) for way in ways)
+
+
+def _as_in_readings(entry: Entry, entries: Sequence[Entry]) -> None:
+    names = [one for at in entry.columns.mapped.get("tag", ()) for one in entry.sample.distinct(at)]
+    for other in entries:
+        pattern = other.settings.get("tag_pattern") if other.table == "readings" else None
+        if pattern and names and all(re.match(tag_regex(pattern), name) for name in names):
+            entry.settings["tag_pattern"] = pattern
 
 
 def _in_column(entry: Entry, known: Collection[str]) -> bool:
@@ -157,7 +167,7 @@ def _in_sheet_names(entry: Entry, known: Collection[str]) -> bool:
     return True
 
 
-def _in_file_names(entry: Entry, known: Collection[str]) -> bool:
+def _in_file_names(entry: Entry, known: Collection[str], entries: Sequence[Entry]) -> bool:
     files = sorted({export.path for export in entry.sample.exports})
     if entry.table == "readings" and "tag" in entry.columns.missing:  # one file per tag
         tags = {path: stem_of(PurePosixPath(path).name) for path in files}
@@ -166,8 +176,12 @@ def _in_file_names(entry: Entry, known: Collection[str]) -> bool:
             entry.settings["tag_pattern"] = pattern
         entry.guesses.append(f"Each file's name is a tag, such as {tags[files[0]]}.")
         return bool(pattern)
-    if ids := paths.assets_in(files, known):
-        entry.from_name = {path: {"asset_id": one} for path, one in ids.items()}
+    # Assets have a signal more or less, which puts their files in other samples.
+    header = set(entry.sample.header)
+    alike = [e for e in entries if 2 * len(header.intersection(e.sample.header)) > len(header)]
+    with_alike = sorted({export.path for other in alike for export in other.sample.exports})
+    if ids := paths.assets_in(files, known) or paths.assets_in(with_alike or files, known):
+        entry.from_name = {path: {"asset_id": ids[path]} for path in files}
         entry.guesses.append(f"A file's name holds its asset: {files[0]} is {ids[files[0]]}.")
     return bool(ids)
 

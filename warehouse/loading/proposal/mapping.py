@@ -38,6 +38,8 @@ def map_columns(entry: Entry) -> None:
     if entry.table == "assets" and "commissioned_on" not in entry.columns.mapped:
         years = {at: p for at, p in _free(entry).items() if p.dates > 0.8 or _is_years(p)}
         _guess(entry, "commissioned_on", years)
+    if entry.table == "tags" and not entry.columns.mapped.keys() & {"limit_low", "limit_high"}:
+        entry.questions.append("No column is known as a warning limit: map limit_low, limit_high.")
     if entry.table == "repairs" and "is_planned" not in entry.columns.mapped:
         _guess_order_type(entry)
 
@@ -101,6 +103,9 @@ def _guess(entry: Entry, name: str, candidates: dict[int, Profile]) -> None:
 
 
 def _guess_time(entry: Entry) -> None:
+    if not entry.sample.header[0] and entry.sample.profiles[0].dates > 0.9:  # a pandas index
+        entry.map("ts", 0)
+        return
     times = {at: p for at, p in _free(entry).items() if is_time(p)}
     fullest = max((profile.filled for profile in times.values()), default=0)
     starts = {at: p for at, p in times.items() if p.filled > 0.9 * fullest}

@@ -52,11 +52,11 @@ def propose(folder: Folder, taken: Collection[str] = ()) -> Proposal:
 
     known = set().union(*map(assets.asset_ids, proposal.entries))
     sheets = Counter(export.path for entry in proposal.entries for export in entry.sample.exports)
-    for entry in proposal.entries:
+    for entry in sorted(proposal.entries, key=lambda entry: entry.table == "tags"):
         if entry.table == "assets" and "asset_id" in entry.columns.missing:
             assets.find_register_id(entry, known)
         elif "asset_id" not in entry.columns.mapped:
-            assets.find_asset(entry, known)
+            assets.find_asset(entry, known, proposal.entries)
         known |= assets.asset_ids(entry)
         mapping.finish_columns(entry)
         _take_zone_from_titles(entry)

@@ -14,7 +14,7 @@ from warehouse.loading import formats, time_formats, words
 from warehouse.loading.cells import as_text, is_blank, look_up
 from warehouse.loading.columns import Columns, Header, match_columns
 from warehouse.loading.files import Feed, kind_of
-from warehouse.loading.formats.sheet import Sheet
+from warehouse.loading.formats.sheet import Extent, Sheet
 from warehouse.loading.names import key
 from warehouse.loading.numbers import both_ways
 from warehouse.schema import inputs
@@ -38,7 +38,7 @@ class Export:
         """Its first chunk, with the columns named by position, and `line`."""
         names = [*map(str, range(len(self.sheet.header))), "line"]
         with formats.reading(self.feed(table="assets")):
-            chunk = next(self.sheet.chunks(False), None)
+            chunk = next(self.sheet.chunks(Extent()), None)
         if chunk is None:
             return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
         return pl.DataFrame(chunk.cells.select(names))
