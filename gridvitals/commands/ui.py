@@ -25,6 +25,8 @@ def ui(
     home = dagster_home(plant)
     print(f"Dagster is starting at http://127.0.0.1:{port}. Ctrl+C stops it.", flush=True)
     options = ["--host", "127.0.0.1", "--port", str(port), "--log-level", "warning"]
+    # A shell starts `… &` with SIGINT ignored. Dagster would inherit that, and ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     dagster = subprocess.Popen(
         [sys.executable, "-m", "dagster", "dev", "-m", "gridvitals.code_location", *options],
         # Dagster imports from its working folder, where a user's `assets.py` would hide ours.

@@ -57,7 +57,7 @@ def test_ninety_days_of_arrivals_end_as_one_build(plant, tmp_path):
 
     for story in stories:
         story.write(once.root, parquet=True)
-    once.build("asset_health", "alarms")
+    once.build("asset_health", "alarms", retrain=True)  # so that both learn limits alike
     for table in ("readings", "alarms", "asset_health"):
         query = f"FROM {table} ORDER BY ALL"
         assert_frame_equal(plant.frame(query), once.frame(query), rel_tol=1e-9, abs_tol=1e-9)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -35,7 +36,8 @@ def test_the_ui_builds_by_itself_shows_the_graph_and_materialises(plant):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     ui = subprocess.Popen(
-        [sys.executable, "-m", "gridvitals", "ui", plant.root, "--port", str(port)]
+        [sys.executable, "-m", "gridvitals", "ui", plant.root, "--port", str(port)],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),  # as `… &` does
     )
     try:
         wait_until(lambda: pumps.days_published(plant) == 1)

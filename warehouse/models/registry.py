@@ -72,7 +72,7 @@ def add(build: Build, model: str, trained: Trained, settings: str, seconds: floa
     id_ = sha256(identity + payload).hexdigest()[:12]
     if build.query("SELECT 1 FROM internal.model_versions WHERE model_version = ?", [id_]):
         return
-    is_accepted, verdict = _judge(trained)
+    is_accepted, verdict = _judge(trained, has_incumbent=bool(serving(build, model)))
     for name, rows in trained.tables.items():
         versioned = f"SELECT *, {literal(id_)} AS model_version FROM ({build.to_sql(rows)})"
         build.query(f"INSERT INTO {qualified(name)} {catalog.conform(TABLES[name], versioned)}")
@@ -130,10 +130,11 @@ def set_problem(build: Build, model: str, status: str | None, note: str | None =
         build.log.record("internal.model_problems")
 
 
-def _judge(trained: Trained) -> tuple[bool, str | None]:
+def _judge(trained: Trained, *, has_incumbent: bool) -> tuple[bool, str | None]:
     duel = trained.duel
     if duel is None:
-        return True, None
+        untried = "Not compared: no outcome is newer than what the serving version learned from."
+        return True, untried if has_incumbent else None
     is_accepted = bool(duel.loss <= duel.incumbent_loss)
     outcome = "No worse than" if is_accepted else "Worse than"
     return is_accepted, (
