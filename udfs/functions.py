@@ -37,8 +37,8 @@ def functions() -> Iterator[Function]:
             yield from getattr(import_module(module.name), "FUNCTIONS", ())
 
 
-def register(connection: duckdb.DuckDBPyConnection, read: Callable[[str], bytes]) -> None:
-    """Register every function; `read` gives the stored bytes of a model version."""
+def loader(read: Callable[[str], bytes]) -> Callable[[str, str], Any]:
+    """Loads a model by its class and version, once; `read` gives a version's stored bytes."""
     lock = Lock()
 
     @lru_cache(maxsize=16)
@@ -51,10 +51,16 @@ def register(connection: duckdb.DuckDBPyConnection, read: Callable[[str], bytes]
         with lock:
             return cached(model, version)
 
+    return load
+
+
+def register(connection: duckdb.DuckDBPyConnection, read: Callable[[str], bytes]) -> None:
+    """Register every function; `read` gives the stored bytes of a model version."""
+    load = loader(read)
     for function in functions():
         connection.create_function(  # type: ignore[call-overload]
             function.name,
-            _scorer(function, load),
+            scorer(function, load),
             [duckdb.sqltype(name) for name in ("VARCHAR", *function.parameters)],
             duckdb.sqltype(function.returns),
             type="arrow",
@@ -62,7 +68,7 @@ def register(connection: duckdb.DuckDBPyConnection, read: Callable[[str], bytes]
         )
 
 
-def _scorer(function: Function, load: Callable[[str, str], Any]) -> Callable[..., Any]:
+def scorer(function: Function, load: Callable[[str, str], Any]) -> Callable[..., Any]:
     def score(versions: Any, *columns: Any) -> Any:
         import pyarrow as pa
 

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     import ibis.expr.types as ir
     import pyarrow as pa
 
+    from warehouse.spark.engine import Engine
+
 log = logging.getLogger("gridvitals")
 
 
@@ -73,6 +75,17 @@ class Build:
         self.log = ChangeLog(connection)
         self.store = Store(connection, folder, self.log, self.to_sql)
         self.turn = Turn()
+        self.spark: Engine | None = None
+        if settings.engine == "spark":
+            from warehouse.spark import engine, store
+
+            self.spark = engine.Engine(self)
+            self.store = store.SparkStore(self, self.spark)
+
+    def check_engine(self) -> None:
+        """Raise now what would stop the first heavy query, which may be hours away."""
+        if self.spark:
+            self.spark.check()
 
     @cached_property
     def as_of(self) -> datetime:
@@ -109,13 +122,16 @@ class Build:
 
     def stage(self, name: str, rows: Rows) -> "ir.Table":
         """Compute rows once into a temporary table, which is not published."""
-        self.connection.execute(
-            f"CREATE OR REPLACE TEMP TABLE {identifier(name)} AS {self.to_sql(rows)}"
-        )
+        if self.spark:
+            self.spark.stage(name, rows)
+        else:
+            self.connection.execute(
+                f"CREATE OR REPLACE TEMP TABLE {identifier(name)} AS {self.to_sql(rows)}"
+            )
         return self.table(name)
 
     def fetch(self, rows: Rows) -> "pa.Table":
-        return self.connection.sql(self.to_sql(rows)).to_arrow_table()
+        return self.connection.sql(self._computed(rows)).to_arrow_table()
 
     def query(self, sql: str, parameters: Iterable[object] = ()) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql, list(parameters)).fetchall()
@@ -126,7 +142,7 @@ class Build:
     def write(self, name: str, rows: Rows) -> None:
         """Replace a declared table's rows, and record which assets and times now differ."""
         table, target = TABLES[name], qualified(name)
-        query = catalog.in_key_order(table, catalog.conform(table, self.to_sql(rows)))
+        query = catalog.in_key_order(table, catalog.conform(table, self._computed(rows)))
         self.connection.execute(f"CREATE OR REPLACE TEMP TABLE fresh AS {query}")
         before = self.log.newest
         if self.connection.sql("FROM fresh").columns != self.connection.table(target).columns:
@@ -147,6 +163,9 @@ class Build:
 
     def define(self, name: str, rows: "ir.Table | str", parameters: Iterable[str] = ()) -> None:
         """Keep a query as a view or, with parameters (see `expressions.argument`), a macro."""
+        if self.spark and self.spark.stores(name, rows):
+            self._store_view(name, rows)
+            return
         query, target = self.to_sql(rows), qualified(name)
         if names := ", ".join(parameters):
             from warehouse.expressions import ARGUMENT_PREFIX
@@ -158,15 +177,16 @@ class Build:
         before = catalog.relations(self.connection).get(name, "")
         if before is None:  # the empty table that stood in for it
             self.connection.execute(f"DROP TABLE {target}")
+        if not before:
+            self.query("DELETE FROM internal.macros WHERE name = ?", [name])
         query = catalog.conform(table, query) if table else query
-        self.connection.execute(f"CREATE OR REPLACE VIEW {target} AS {query}")
+        # Compared as we wrote it: DuckDB prints a view differently once its file is reopened.
+        self.define_macro(name, f"CREATE OR REPLACE VIEW {target} AS {query}")
         if table:
             catalog.comment(self.connection, table, "VIEW")
-        if catalog.relations(self.connection)[name] != before:
-            self.log.record(name)
 
     def define_macro(self, name: str, statement: str) -> None:
-        """Run a `CREATE OR REPLACE MACRO`, and record a change if it differs from the last."""
+        """Run a macro's or view's `CREATE OR REPLACE`, and record a change if it is new."""
         recorded = f"FROM internal.macros WHERE name = {literal(name)}"
         self.connection.execute(statement)
         if self.query(f"SELECT statement {recorded}") != [(statement,)]:
@@ -192,3 +212,18 @@ class Build:
         from warehouse import expressions
 
         return expressions.to_sql(rows)
+
+    def _computed(self, rows: Rows) -> str:
+        """As `to_sql`, but rows that are placed on Spark are computed there first."""
+        if self.spark and self.spark.takes(rows):
+            return self.spark.run(rows).query
+        return self.to_sql(rows)
+
+    def _store_view(self, name: str, rows: Rows) -> None:
+        """Keep a view's rows in its place. A later `define` makes it a view again."""
+        if catalog.relations(self.connection)[name]:
+            empty = catalog.no_rows(TABLES[name].columns)
+            target = qualified(name)
+            self.connection.execute(f"DROP VIEW {target}; CREATE TABLE {target} AS {empty}")
+            catalog.comment(self.connection, TABLES[name], "TABLE")
+        self.write(name, rows)

@@ -5,11 +5,11 @@ import tomllib
 from collections.abc import Iterable
 from functools import reduce
 from pathlib import Path
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+from typing import Literal
 
 from pydantic import Field, ValidationError, field_validator
 
-from warehouse.errors import UserError, suggestion
+from warehouse.errors import UserError
 from warehouse.settings.alarms import AlarmSettings
 from warehouse.settings.condition import ConditionSettings
 from warehouse.settings.operations import OperationsSettings
@@ -17,7 +17,8 @@ from warehouse.settings.repairs import RepairSettings
 from warehouse.settings.risk import RiskSettings
 from warehouse.settings.section import Section
 from warehouse.settings.serve import ServeSettings
-from warehouse.settings.source import Source
+from warehouse.settings.source import Source, known_zone
+from warehouse.settings.spark import SparkSettings
 from warehouse.settings.worklist import WorklistSettings
 
 
@@ -28,6 +29,8 @@ class Settings(Section):
     """Seed of all training: the same data and seed give the same model."""
     memory_limit: str | None = Field(None, pattern=r"(?i)^\d+(\.\d+)? ?[MGT]i?B$")
     """Memory that a build's queries may use before they spill to disk, such as "4GB"."""
+    engine: Literal["duckdb", "spark"] = "duckdb"
+    """What computes the index, features, alarm sequences, WOE and bulk scores."""
     source: tuple[Source, ...] = ()
     condition: ConditionSettings = ConditionSettings()
     alarms: AlarmSettings = AlarmSettings()
@@ -36,15 +39,10 @@ class Settings(Section):
     worklist: WorklistSettings = WorklistSettings()
     serve: ServeSettings = ServeSettings()
     operations: OperationsSettings = OperationsSettings()
+    # It may hold a token, and the other settings are published in the warehouse.
+    spark: SparkSettings = Field(SparkSettings(), exclude=True)
 
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, zone: str | None) -> str | None:
-        try:
-            return None if zone is None else ZoneInfo(zone).key
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            near = suggestion(str(zone), available_timezones())
-            raise ValueError(f'unknown time zone "{zone}".{near}') from None
+    _known_zone = field_validator("timezone")(known_zone)
 
     def pick(self, paths: Iterable[str]) -> str:
         """The named settings (`"risk"`, `"condition.tolerance"`) as JSON that compares stably."""

@@ -39,6 +39,14 @@ class Part:
     first_ts: datetime
     last_ts: datetime
 
+    def lies_in(self, scope: Scope) -> bool:
+        """The scope is known to hold all its rows, without a look at them."""
+        return (
+            scope.asset_ids is None
+            and (scope.start is None or self.first_ts >= scope.start)
+            and (scope.end is None or self.last_ts < scope.end)
+        )
+
 
 class Store:
     def __init__(
@@ -107,19 +115,20 @@ class Store:
 
     def append(self, name: str, rows: Rows, *, is_sorted: bool = False) -> None:
         """Add rows as one file. `is_sorted` keeps their order instead of sorting by key."""
-        added = self.write(name, self._to_sql(rows), is_sorted=is_sorted)
+        added = self.write(name, rows, is_sorted=is_sorted)
         self._log.record_rows(TABLES[name], self.read(name, added))
         self.swap(name, [], added)
 
     def replace(self, name: str, scope: Scope, rows: Rows, *, is_sorted: bool = False) -> None:
         """Put the rows that lie in the scope in the place of those that the series has there."""
-        condition = scope.condition(TABLES[name].time)
-        inside = f"FROM ({self._to_sql(rows)}) WHERE {condition}"
-        added = self.write(name, inside, is_sorted=is_sorted)
-        removed, kept = self._without(name, self.parts(name, scope), condition)
-        if added or removed:
+        added = self.write(name, rows, scope, is_sorted=is_sorted)
+        parts = self.parts(name, scope)
+        covered = [part for part in parts if part.lies_in(scope)]
+        cut = [part for part in parts if not part.lies_in(scope)]
+        removed, kept = self._without(name, cut, scope.condition(TABLES[name].time))
+        if added or removed or covered:
             self._log.record(name, scope)
-            self.swap(name, removed, kept + added)
+            self.swap(name, covered + removed, kept + added)
 
     def delete(self, name: str, condition: str, scope: Scope = EVERYTHING) -> None:
         """Remove the scope's rows for which the SQL `condition` holds."""
@@ -129,10 +138,13 @@ class Store:
             self._log.record_rows(TABLES[name], f"{self.read(name, removed)} WHERE {condition}")
             self.swap(name, removed, kept)
 
-    def write(self, name: str, rows: str, *, is_sorted: bool = False) -> list[Part]:
-        """Write a file that no series lists yet; none if there are no rows."""
+    def write(
+        self, name: str, rows: Rows, scope: Scope = EVERYTHING, *, is_sorted: bool = False
+    ) -> list[Part]:
+        """Write the scope's rows as a file that no series lists yet; none if there are none."""
         table, path = TABLES[name], self.new_path(name)
-        query = catalog.conform(table, rows)
+        inside = f"FROM ({self._to_sql(rows)}) WHERE {scope.condition(table.time)}"
+        query = catalog.conform(table, inside)
         query = query if is_sorted else catalog.in_key_order(table, query)
         self._connection.execute(f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet)")
         return self.describe(name, path)
