@@ -1,6 +1,7 @@
 """A DuckDB that is locked down for clients, and stays open as long as someone uses it."""
 
 from collections.abc import Callable, Iterable
+from glob import escape
 from importlib.resources import files
 from pathlib import Path
 from threading import Lock
@@ -31,7 +32,9 @@ class Database:
         self._connection, self._preamble = connection, preamble
         self._lock, self._users = Lock(), 1
         self.is_replaced = False
-        folders = ", ".join(literal(f"{folder}/") for folder in readable)
+        # DuckDB checks a path both as the pattern that it is given and as the file that it finds.
+        spellings = {name for path in readable for name in (f"{path}/", escape(f"{path}/"))}
+        folders = ", ".join(map(literal, spellings))
         connection.execute(files(__package__).joinpath("dialect/postgres.sql").read_text("utf-8"))
         connection.execute(
             f"""SET memory_limit = '{settings.memory_limit:d}B';

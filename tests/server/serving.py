@@ -142,7 +142,8 @@ class RawClient(Channel):
 
     def exchange(self, *messages):
         """Send, and return the answers up to ReadyForQuery or the end of the connection."""
-        self.socket.sendall(b"".join(messages))
+        if messages:
+            self.socket.sendall(b"".join(messages))
         answers = []
         try:
             while not answers or answers[-1][0] != b"Z":

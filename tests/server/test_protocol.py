@@ -58,7 +58,9 @@ def test_parameters_take_the_type_of_their_place(client):
 def test_a_statement_is_described_before_it_is_bound(client):
     query = b"SELECT tag || $3, date_trunc($4, ts), value + $2 FROM readings WHERE ts > $1"
     client.pgconn.prepare(b"s", query)
-    described = client.pgconn.describe_prepared(b"s")
+    # `describe_prepared` would hold the GIL, which the server in this process needs.
+    client.pgconn.send_describe_prepared(b"s")
+    [described] = client.wait(psycopg.generators.execute(client.pgconn))
     assert [described.param_type(n) for n in range(4)] == [1184, 701, 25, 25]
     assert [described.ftype(n) for n in range(3)] == [25, 1184, 701]
     result = client.pgconn.exec_prepared(b"s", [b"2024-03-31 22:30Z", b"1", b"!", b"day"])
@@ -124,7 +126,7 @@ def test_prepare_and_explain(client):
     assert client.execute("EXECUTE halve ('7', concat('a', ','))").fetchall() == [(3, "a,")]
     client.execute("DEALLOCATE halve")
     assert sqlstate(client, "EXECUTE halve (1, '')") == "26000"
-    plan = client.execute("EXPLAIN (ANALYZE) SELECT count(*) FROM readings").fetchall()
+    plan = client.execute("EXPLAIN (ANALYZE) SELECT sum(value) FROM readings").fetchall()
     assert any("192 rows" in line for (line,) in plan)
 
 

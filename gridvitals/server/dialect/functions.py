@@ -108,6 +108,8 @@ def rewrite(source: Source, written: Callable[[Node], str], node: Node) -> Node 
             return build("unnest($1)", node) | {"is_series": True}
         case "round" | "trunc", [x, *_] if not is_bare_numeric(x) and _is_numeric(x):
             arguments[0] = build(f"$1::{NUMERIC}", x)
+        case "||", [_, _] if any(map(_is_null_text, arguments)):
+            return build("$1::VARCHAR", node)  # DuckDB would report an integer
         case "||", [_, _] if any(text_of(part) is not None for part in arguments):
             node["children"] = [_as_text(part) for part in arguments]
         case "concat", _:
@@ -192,6 +194,13 @@ def _is_numeric(x: Node) -> bool:
     return any(node.get("was_numeric") or is_bare_numeric(node) for node in walk(x))
 
 
+def _is_null_text(node: Node) -> bool:
+    """Such as a parameter of a statement that is only being described."""
+    if node.get("cast_type", {}).get("id") == "VARCHAR":
+        return _is_null_text(node["child"])
+    return node["class"] == "CONSTANT" and node["value"]["is_null"]
+
+
 def _as_text(part: Node) -> Node:
     is_text = text_of(part) is not None or part.get("function_name") == "||"
     return part if is_text else build("pg.pg_text($1)", part)
@@ -212,8 +221,8 @@ def _date_part(source: Source, unit: str, time: Node) -> Node:
 
 def _pattern(function: str, node: Node) -> str:
     pattern = text_of(node)
-    if pattern is None and node.get("child", node).get("value", {}).get("is_null"):
-        return ""  # a parameter of a statement that is only being described
+    if pattern is None and _is_null_text(node):
+        return ""
     if pattern is None:
         raise SqlError(UNSUPPORTED, f"the pattern of {function} must be a constant")
     return pattern

@@ -40,6 +40,8 @@ class Parameter:
         return f"cast({literal(text)} as {type_name})"
 
     def _from_binary(self, value: bytes) -> str:
+        if self.oid == postgres.types["bytea"].oid:  # with no connection psycopg writes octal
+            return "\\x" + value.hex()
         codec = Transformer()
         try:
             loaded = codec.get_loader(self.oid, pq.Format.BINARY).load(value)
