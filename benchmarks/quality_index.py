@@ -1,6 +1,7 @@
 """`is_alert` on SKAB's pump runs, with limits learned from the first 400 rows of each.
 
-Data and fault labels: Katser and Kozitsin. The defaults were chosen on the even-numbered runs.
+Data and fault labels: Katser and Kozitsin. The defaults were chosen on the even-numbered runs,
+but all 16 were scored along the way, so none is an untouched test.
 """
 
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from benchmarks.harness import SHARED_DATA, report
 
 TRAINING_ROWS = 400
 NOT_TAGS = ("asset_id", "ts", "row", "anomaly", "changepoint")
-SPLITS = {"even (chosen on)": [0], "odd (held out)": [1], "all 16": [0, 1]}
+SPLITS = {"all 16": [0, 1], "even": [0], "odd": [1]}
 
 
 def read_runs() -> pl.DataFrame:

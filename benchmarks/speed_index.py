@@ -6,7 +6,7 @@ index from its stored layout, as after a change of limits, and the first time, w
 the readings up, holds missing ones and looks for frozen sensors, which the peers do not do.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +17,7 @@ from benchmarks.harness import SCALE, measure, report
 
 READINGS = int(30_000_000 * SCALE)
 SHAPES = {"10 assets × 100 tags": (10, 100), "1,000 assets × 6 tags": (1000, 6)}
-SIZES = (READINGS, READINGS // 5)
+SIZES = (READINGS // 10, READINGS)
 TOLERANCE = 0.1
 KEY = ["asset_id", "ts"]
 Summary = tuple[int, float, int, int]
@@ -39,22 +39,30 @@ def generate(folder: Path, assets: int, tags: int, readings: int) -> None:
     )
 
 
-def with_gridvitals(folder: Path, tolerance: float) -> tuple[dict[str, float], Summary]:
-    import gridvitals
+def timed_build(folder: Path, names: Iterable[str]) -> dict[str, float]:
+    """Build, and give the seconds of each condition asset, without imports or loading."""
+    import ibis.backends.duckdb  # noqa: F401
+
     from assets import pipeline
     from assets.graph import Graph
     from warehouse.build import Request
     from warehouse.storage.folder import Folder
 
-    (folder / "gridvitals.toml").write_text(f"[condition]\ntolerance = {tolerance}")
     graph = Graph(Folder(folder))
-    outcome = pipeline.run(Folder(folder), graph, graph.with_ancestors(["asset_health"]), Request())
+    outcome = pipeline.run(Folder(folder), graph, graph.with_ancestors(names), Request())
+    return {k: s for k, s in outcome.seconds.items() if graph.assets[k].group == "condition"}
+
+
+def with_gridvitals(folder: Path, tolerance: float) -> tuple[dict[str, float], Summary]:
+    import gridvitals
+
+    (folder / "gridvitals.toml").write_text(f"[condition]\ntolerance = {tolerance}")
+    seconds = timed_build(folder, ["asset_health"])
     summary = gridvitals.connect(folder).sql(
         """SELECT count(*), sum(tci), count_if(is_alert), count_if(worst_tag = 'tag_001')
            FROM asset_health"""
     )
-    index = {k: s for k, s in outcome.seconds.items() if graph.assets[k].group == "condition"}
-    return index, summary.fetchall()[0]
+    return seconds, summary.fetchall()[0]
 
 
 def with_polars(folder: Path) -> Callable[[], Summary]:
@@ -153,4 +161,4 @@ def compare(shape: str, readings: int) -> dict[str, object]:
 
 
 def main() -> None:
-    report("Condition index", list(map(compare, SHAPES, SIZES)))
+    report("Condition index", [compare(shape, size) for shape in SHAPES for size in SIZES])
