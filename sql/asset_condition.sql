@@ -1,18 +1,26 @@
 WITH newest AS (
-    SELECT asset_id, max(ts) AS ts, arg_max_null(tci, ts) AS tci,
-           arg_max_null(worst_tag, ts) AS worst_tag, arg_max(coverage, ts) AS coverage,
-           arg_max(is_alert, ts) AS was_alert
-    FROM asset_health WHERE ts <= build_as_of() GROUP BY asset_id
+    SELECT asset_id, max(ts) AS ts FROM asset_health WHERE ts <= build_as_of() GROUP BY asset_id
+), moving AS (
+    SELECT asset_id, coalesce(sum(weight) FILTER (still.n IS NULL), 0) / sum(weight) AS share
+    FROM tag_limits LEFT JOIN internal.still_tags AS still USING (asset_id, tag)
+    WHERE role = 'condition' AND weight > 0
+    GROUP BY asset_id
 ), aged AS (
-    SELECT newest.*, epoch(build_as_of()) - epoch(ts) > stale_seconds AS is_stale
-    FROM newest JOIN asset_intervals USING (asset_id)
+    SELECT asset_id, ts, tci, worst_tag, is_alert,
+           epoch(build_as_of()) - epoch(ts) > stale_seconds AS is_stale,
+           if(is_stale, 0, least(coverage, share)) AS known,
+           is_stale OR tci IS NULL OR (known = 0 AND tci > 0) AS is_unknown
+    FROM asset_health
+    JOIN newest USING (asset_id, ts)
+    JOIN asset_intervals USING (asset_id)
+    LEFT JOIN moving USING (asset_id)
 )
 SELECT asset_id, ts,
-       CASE WHEN is_stale OR tci IS NULL THEN 'unknown'
-            WHEN was_alert THEN 'alert'
+       CASE WHEN is_unknown THEN 'unknown'
+            WHEN is_alert THEN 'alert'
             WHEN tci <= 0 THEN 'beyond limit'
-            WHEN coverage < 1 THEN 'partial'
-            ELSE 'healthy' END AS state,
-       is_stale, if(is_stale, NULL, tci) AS tci, worst_tag,
-       if(is_stale, 0, coverage) AS coverage, was_alert
+            WHEN known < 1 THEN 'partial'
+            ELSE 'within limits' END AS state,
+       is_stale, if(is_unknown, NULL, tci) AS tci, worst_tag, known AS coverage,
+       is_alert AS was_alert
 FROM aged

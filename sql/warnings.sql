@@ -55,19 +55,23 @@ episodes AS (
     GROUP BY asset_id, episode
 ),
 
+scored_until AS (
+    SELECT asset_id, max(ts) AS ts FROM defect_probability WHERE ts <= build_as_of() GROUP BY asset_id
+),
+
 newest_scores AS (
     SELECT
         asset_id,
-        max(ts) AS ts,
+        ts,
         bool_or(threshold IS NOT NULL) AS can_warn,
         arg_max(
             {'probability': probability, 'defect_type': defect_type, 'tag': tag},
-            (ts, is_warning, probability, defect_type)
+            (is_warning, probability, defect_type)
         ) AS score,
-        max(ts) FILTER (is_warning) = max(ts) AS is_warning
+        bool_or(is_warning) AS is_warning
     FROM defect_probability
-    WHERE ts <= build_as_of()
-    GROUP BY asset_id
+    JOIN scored_until USING (asset_id, ts)
+    GROUP BY asset_id, ts
 ),
 
 last_defects AS (

@@ -5,7 +5,7 @@ from warehouse.build import Build
 from warehouse.features import update
 
 
-@asset("condition", ["tag_values", "tag_health", "asset_health"])
+@asset("condition", update.SOURCES, settings=["condition.tolerance"])
 def condition_features(build: Build) -> None:
     update.update(build)
 

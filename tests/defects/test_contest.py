@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import xgboost
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
@@ -8,7 +11,7 @@ from tests.defects.test_labels import examples
 from udfs.defects import contest, members
 from udfs.defects.events import Policy
 from udfs.defects.examples import HOUR
-from udfs.defects.learners import STRENGTHS, TREES, Plan
+from udfs.defects.learners import STRENGTHS, TREES, Plan, TunedVote
 from udfs.defects.members import Lesson
 from udfs.defects.scorer import Scorer
 from udfs.features import MEASURES
@@ -79,6 +82,34 @@ def test_a_stored_scorer_gives_the_same_bits_in_any_batch(won):
     stored = Scorer.from_payload(Payload.from_bytes(won.scorer.to_payload().to_bytes()))
     singly = np.concatenate([stored.probability(row[None]) for row in inputs])
     np.testing.assert_array_equal(singly, won.scorer.probability(inputs))
+
+
+@pytest.mark.parametrize("tree", TREES[:2], ids=lambda tree: tree["method"])
+def test_the_tuned_vote_equals_the_libraries_that_fitted_it(tree, monkeypatch):
+    fitted = []
+
+    def keeping(fit):
+        return lambda *given, **named: fitted.append(fit(*given, **named)) or fitted[-1]
+
+    monkeypatch.setattr(xgboost, "train", keeping(xgboost.train))
+    for library in (LogisticRegression, RandomForestClassifier):
+        monkeypatch.setattr(library, "fit", keeping(library.fit))
+    rows, inputs = fleet()
+    # With few distinct values, boosted trees split exactly on them, and a forest on the halves.
+    inputs = inputs.round()
+    inputs[np.random.default_rng(0).random(inputs.shape) < 0.1] = np.nan
+    scorer = TunedVote(replace(PLAN, strengths=[1], trees=[tree]), len(inputs))(rows, inputs, None)
+    scorer = Scorer.from_payload(Payload.from_bytes(scorer.to_payload().to_bytes()))
+
+    asked = np.vstack([inputs[:1500], inputs[:1500] + 0.5])
+    chosen, (line, trees) = asked[:, scorer.columns], fitted
+    standard = np.nan_to_num((chosen - scorer.cautious.centre) / scorer.cautious.scale).clip(-6, 6)
+    is_forest = tree["method"] == "forest"
+    bold = trees.predict_proba(chosen)[:, 1] if is_forest else trees.inplace_predict(chosen)
+    voted = (line.predict_proba(standard)[:, 1] + bold) / 2
+    # They learned at odds of 1 to 3.
+    odds = voted / (1 - voted) * 3 * rows.rate / (1 - rows.rate)
+    np.testing.assert_allclose(scorer.probability(asked), odds / (1 + odds), rtol=1e-4)
 
 
 def test_the_papers_vote_equals_scikit_learn():

@@ -18,7 +18,22 @@ from warehouse.schema.features import CONDITION_FEATURES
 START = utc("2024-01-01")
 
 
+RULES = pl.DataFrame({"tag": ["temp", "flow", "pump"], "role": ["condition"] * 2 + ["context"]})
+RULES = RULES.with_columns(
+    asset_id=pl.lit("A"),
+    is_learned=False,
+    has_context=False,
+    limit_low=-19.0,
+    nominal=1.0,
+    limit_high=21.0,
+    low_span=20.0,
+    high_span=20.0,
+    constant=pl.lit(None, float),
+)
+
+
 def series(minutes, values, tag="temp", state="measured"):
+    """Stands for both the tag's series and its asset's index."""
     ts = [START + timedelta(minutes=float(minute)) for minute in minutes]
     frame = pl.DataFrame({"ts": ts, "value": np.array(values, float)})
     return frame.with_columns(
@@ -26,15 +41,16 @@ def series(minutes, values, tag="temp", state="measured"):
         tag=pl.lit(tag),
         state=pl.lit(state),
         tci=1 - pl.col("value") / 10,
-        residual=pl.col("value") - 1,
+        **dict.fromkeys(("expected", "low", "high", "level", "last_move"), pl.lit(None, float)),
     )
 
 
 @pytest.fixture(scope="module")
 def features():
     rows = expressions.unbound("health", series([0], [0]).to_arrow().schema)
-    query = expressions.to_sql(with_trends(hourly(rows, rows, rows)))
-    connection = duckdb.connect().execute("SET TimeZone = 'UTC'")
+    rules = expressions.unbound("rules", RULES.to_arrow().schema)
+    query = expressions.to_sql(with_trends(hourly(rows.drop("tci"), rules, rows, tolerance=0)))
+    connection = duckdb.connect().execute("SET TimeZone = 'UTC'").register("rules", RULES)
 
     def compute(health, then="FROM f ORDER BY tag, ts"):
         connection.register("health", health)
@@ -43,18 +59,23 @@ def features():
     return compute
 
 
-def test_an_hour_ends_at_its_stamp(features):
-    rows = features(series([10, 60, 60.005, 100], [1, 3, 5, 95]))
+def test_an_hour_ends_at_its_stamp_and_a_wild_reading_is_held_in_bounds(features):
+    rows = features(series([10, 60, 60.005, 100], [1, 3, 5, 9999]))
     assert rows.filter(tag="temp").select("ts", "value", "tci", "residual", "mean_6h").rows() == [
-        (utc("2024-01-01T01:00"), 2, pytest.approx(0.7), 1, 2),
-        (utc("2024-01-01T02:00"), 50, -2, 49, 26),
+        (utc("2024-01-01T01:00"), 2, pytest.approx(0.9), 1, 2),
+        (utc("2024-01-01T02:00"), (5 + 41) / 2, -2, 22, 12.5),
     ]
     assert rows.filter(pl.col("tag").is_null())["value"].to_list() == pytest.approx([0.8, -0.75])
 
 
-def test_frozen_values_are_left_out(features):
-    health = pl.concat([series([60], [1]), series([120], [1], state="frozen")])
+def test_a_frozen_sensor_is_left_out_and_resting_context_is_not(features):
+    health = pl.concat(
+        series([minute], [99], tag, state)
+        for tag in ("temp", "pump")
+        for minute, state in ((60, "measured"), (120, "frozen"))
+    )
     assert features(health).filter(tag="temp").height == 1
+    assert features(health).filter(tag="pump").select("value", "tci").rows() == [(99, None)] * 2
 
 
 def test_windows_go_by_time_and_equal_numpy(features):

@@ -12,7 +12,7 @@ from tests.plant import Plant
 from udfs.defects.model import DefectModel
 from udfs.payload import Payload
 
-HOURS, TRAINED_AT = 3600, 2700
+HOURS, TRAINED_AT, SENSOR_DIED_AT = 3600, 2700, 3400
 LEAKS = {"P1": [400, 1300, 2100, 3100], "P2": [700, 1600, 2500], "P3": [1000, 1900, 3300]}
 ASSETS = ("warning_backtest", "defect_probability_history", "live.defect_probability_at")
 ORDERED = "FROM {} ORDER BY asset_id, defect_type, ts"
@@ -41,6 +41,7 @@ def fleet(tmp_path_factory):
         readings("F2", vibration=noise()),
         readings("V1", level=noise(), oil=noise()),
     ]
+    rows[1] = rows[1].filter((pl.col("tag") != "level") | (pl.col("ts") <= at(SENSOR_DIED_AT)))
     log = [defects(pump, leaks, "leak") for pump, leaks in LEAKS.items()]
     log += [defects("F1", [-500, 2000], None), defects("M1", [900, 1800], "rust")]
     plant = Plant(tmp_path_factory.mktemp("fleet"))
@@ -71,6 +72,12 @@ def test_the_updated_series_equals_the_live_view_and_keeps_its_past(fleet):
     assert_frame_equal(stored, live, check_exact=True)
     assert_frame_equal(stored.filter(pl.col("ts") <= at(TRAINED_AT)), fleet.first_scores)
     assert stored["ts"].max() == at(HOURS - 1)
+
+
+def test_without_the_tag_that_tells_of_a_defect_there_is_no_score_rather_than_a_low_one(fleet):
+    newest = "SELECT max(ts) FROM {} WHERE asset_id = 'P2'"
+    assert fleet.value(newest.format("asset_health")) == at(HOURS - 1)
+    assert fleet.value(newest.format("defect_probability")) == at(SENSOR_DIED_AT + 3)  # its hold
 
 
 def test_a_corrected_reading_rescores_only_the_week_after_it(fleet, tmp_path):
@@ -157,11 +164,26 @@ def test_history_holds_only_what_was_said_at_the_time(fleet):
     assert fleet.value("SELECT min(ts) FROM defect_probability_history") == at(TRAINED_AT)
 
 
-def test_a_retrained_model_meets_the_incumbent_on_later_data(fleet, tmp_path):
+@pytest.mark.parametrize("change", ["recalibrated", "history lost"])
+def test_a_retrained_model_serves_only_if_it_wins_on_later_data(fleet, tmp_path, change):
     copy = Plant(shutil.copytree(fleet.root, tmp_path / "copy"))
+    level = fleet.frame(
+        "SELECT asset_id, tag, ts, value FROM readings WHERE tag = 'level' ORDER BY asset_id, ts"
+    )
+    if change == "recalibrated":  # the incumbent now warns all the time
+        level = level.with_columns(pl.col("value") + 8)
+    else:  # the challenger has nothing to learn from
+        level = level.filter(pl.col("ts") < at(3110)).with_columns(pl.col("value").shuffle(seed=0))
+    copy.write("readings_new.parquet", level)
     copy.build("defect_probability_model", retrain=True, as_of=clock(HOURS))
-    verdicts = copy.query("SELECT verdict FROM models WHERE model = 'defect_probability'")
-    assert any("on held-back data: log loss" in (verdict or "") for (verdict,) in verdicts)
+    [(_, old_serves), (verdict, new_serves)] = copy.query(
+        """SELECT verdict, is_serving FROM internal.model_versions
+           WHERE model = 'defect_probability' ORDER BY trained_at"""
+    )
+    wins = change == "recalibrated"
+    assert (new_serves, old_serves) == (wins, not wins)
+    assert verdict.startswith("No worse than" if wins else "Worse than")
+    assert "on held-back data: log loss" in verdict
 
 
 def test_without_a_defect_among_the_readings_the_model_says_what_it_needs(plant):

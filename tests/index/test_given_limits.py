@@ -88,6 +88,8 @@ def plant(tmp_path_factory):
         series("right", "a", map(reading, [1, 0.25])),
         series("station", "c", map(reading, [1] * 8)),
         series("hen", "a", [50, 50]),
+        series("sped up", "a", [50] * 70),
+        series("sped up", "a", [50] * 3000, timedelta(seconds=1), START + 70 * HOUR),
     ]
     plant = Plant(tmp_path_factory.mktemp("given")).write("tags.csv", TAGS)
     plant.write("assets.csv", ASSETS).write("readings.parquet", pl.concat(readings))
@@ -161,6 +163,11 @@ def test_each_asset_keeps_its_own_interval_and_timestamps(plant):
     for name in ("seconds", "half past"):
         times = column(plant, "ts", "readings", asset_id=name)
         assert column(plant, "ts", "asset_health", asset_id=name) == times
+
+
+def test_the_first_readings_set_the_interval_however_fast_the_later_ones_are(plant):
+    query = "SELECT n, last_ts, gap_seconds FROM internal.sampling WHERE asset_id = 'sped up'"
+    assert plant.query(query) == [(64, START + 63 * HOUR, 3600)]
 
 
 def test_children_roll_up_into_their_parents(plant):

@@ -32,6 +32,7 @@ def fleet(tmp_path_factory):
     fault = 4.0 * (hours >= 1100)
     fast = 32 + 0.5 * noise(7) - 1.0 * (hours >= 1000)
     fast[800] = 9999
+    cooling = 20 + 4 * np.sin(hours * np.pi / 12) - np.clip(hours - 700, 0, 400) / 20
     readings = [
         series("steady", "x", 50 + noise(2)),
         series("degraded", "x", 50 + noise(3) + np.maximum(hours - 700, 0) / 20),
@@ -44,6 +45,8 @@ def fleet(tmp_path_factory):
         series("kinds", "meter", hours * 3),
         series("kinds", "x", noise(8)),
         series("young", "x", noise(9, 10)),
+        series("winter", "ambient", cooling),
+        series("winter", "oil", 40 + np.maximum(cooling, 10) + noise(11) + 40 * (hours > 1180)),
         *(
             part
             for name in ("bearing", "given", "blind")
@@ -132,6 +135,15 @@ def test_without_its_context_a_tag_is_judged_by_wider_limits(fleet):
     assert column(fleet, "expected", "tag_health", asset_id="blind")[1050] is None
     assert not alerts(fleet, "blind")[:1180].any()
     assert alerts(fleet, "blind")[-10:].all()
+
+
+def test_limits_widen_in_a_context_that_was_not_learned_from(fleet):
+    # A thermostat holds the oil in the cold, which the summer gave no sign of.
+    residual = np.array(column(fleet, "residual", "tag_health", asset_id="winter"))
+    [(_, nominal, high)] = fleet.query(LIMITS, "winter", "oil")
+    assert residual[1100:1180].mean() > 2 * (high - nominal)
+    assert not alerts(fleet, "winter")[:1180].any()
+    assert alerts(fleet, "winter")[-10:].all()
 
 
 def test_a_backtest_gets_the_index_of_limits_learned_before_its_cutoff(fleet, plant):

@@ -39,12 +39,29 @@ class KindModel:
         """For each defect type, the rows that were scored and their results."""
         cells = cube(features, self.tags)
         rows = np.flatnonzero(count_tags(cells) >= self.fewest_tags)
-        cells = cells[rows]
-        return [(rows, self._results(name, cells)) for name in self.scorers]
+        cells, found = cells[rows], []
+        for name, scorer in self.scorers.items():
+            probability = scorer.probability(flatten(cells))
+            is_known = scorer.warns(probability) | self._has_evidence(scorer, cells)
+            results = self._results(name, cells, probability)
+            found.append((rows[is_known], results.filter(is_known)))
+        return found
 
-    def _results(self, defect_type: str, cells: np.ndarray) -> pa.StructArray:
+    def _has_evidence(self, scorer: Scorer, cells: np.ndarray) -> np.ndarray:
+        """Whether the tags that carry most of the scorer's weight are being read.
+
+        Without them a low probability would say only that nobody is looking.
+        """
+        owners, weights = scorer.columns // len(MEASURES), np.abs(scorer.cautious.coefficients)
+        if owners.any():
+            weights = weights * (owners > 0)  # the asset's index looks well without its worst tag
+        is_read = np.isfinite(cells[:, owners, MEASURES.index("value")])
+        return 2 * (is_read * weights).sum(1) >= weights.sum()
+
+    def _results(
+        self, defect_type: str, cells: np.ndarray, probability: np.ndarray
+    ) -> pa.StructArray:
         scorer = self.scorers[defect_type]
-        probability = scorer.probability(flatten(cells))
         is_warning = scorer.warns(probability)
         place = pa.array(np.cumsum(is_warning) - 1, mask=~is_warning)
         drivers = self._drivers(scorer, cells[is_warning]).take(place)

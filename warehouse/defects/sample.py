@@ -84,11 +84,9 @@ def inputs_learned_before(build: Build, sample: Sample, cutoff: float) -> np.nda
     from warehouse.features.transform import hourly, with_trends
     from warehouse.index.backtest import health_learned_before
 
-    sampled = build.table("defect_blocks")
     ids = [sample.asset_ids[asset] for asset in np.unique(sample.hours.asset)]
-    health = health_learned_before(build, datetime.fromtimestamp(cutoff, UTC), ids)
-    tables = (build.table("tag_values"), *health)
-    features = with_trends(hourly(*(table.semi_join(sampled, "asset_id") for table in tables)))
+    tags, health = health_learned_before(build, datetime.fromtimestamp(cutoff, UTC), ids)
+    features = with_trends(hourly(*tags, health, build.settings.condition.tolerance))
     rows = _fetch(build, f"({build.to_sql(features)})", LONGEST_LEADS * sample.lead)
     hours = sample.hours
     wanted = pa.table({"asset": hours.asset, "ts": hours.ts, "row": np.arange(len(hours.ts))})

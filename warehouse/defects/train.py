@@ -79,6 +79,10 @@ class Rematch:
             self.is_fair = False  # it answers a question that the incumbent cannot
             return
         middle = (self.since + examples.ts.max()) / 2
+        # Without a defect to foresee, the contest would go to whichever says less.
+        news = np.sort(sample.defects.ts[examples.between(self.since, np.inf).events])
+        if len(news):
+            middle = min(middle, news[len(news) // 2] - sample.lead)
         known, held = examples.known_at(middle), examples.between(max(middle, self.since), np.inf)
         if len(held) and _is_learnable(known):
             new = contest.hold(known, sample.inputs, sample.inputs, plan, setting).scorer

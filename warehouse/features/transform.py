@@ -1,8 +1,11 @@
-"""From the health tables to `condition_features`. No step looks ahead."""
+"""From the lined-up readings and the index to `condition_features`. No step looks ahead."""
 
 import ibis
 import ibis.expr.types as ir
+from ibis import _
 
+from warehouse.index import tci
+from warehouse.index.grid import SIGNAL, epoch_us
 from warehouse.schema.features import LOWEST_TCI, TRENDS
 
 HOURLY = ("asset_id", "tag", "ts", "value", "tci", "residual")
@@ -10,19 +13,32 @@ _LARGEST = 1e30
 """Features are single precision, and a difference of two must still fit."""
 
 
-def hourly(tag_values: ir.Table, tag_health: ir.Table, asset_health: ir.Table) -> ir.Table:
+def hourly(series: ir.Table, rules: ir.Table, health: ir.Table, tolerance: float) -> ir.Table:
     """Each tag, and with a NULL tag each asset's index, by the hour that it falls in."""
-    keys = ["asset_id", "tag", "ts"]
-    values = _by_hour(tag_values.filter(tag_values.state != "frozen"))
-    values = values.group_by(keys).agg(value=values.value.mean())
-    health = _by_hour(tag_health.filter(tag_health.state != "frozen"))
-    health = health.group_by(keys).agg(tci=health.tci.min(), residual=health.residual.mean())
-    index = _by_hour(asset_health.filter(asset_health.tci.notnull()))
-    index = index.group_by("asset_id", "ts").agg(
-        value=index.tci.clip(lower=LOWEST_TCI).mean(), tci=index.tci.min()
+    tags = tci.score_tags(series, tci.with_extremes(rules), tolerance)
+    is_condition = tags.role == "condition"
+    # A load or a switch rests for good reason.
+    is_known = ~is_condition | (tags.state != "frozen")
+    # One wild reading must not own a week's mean, and so raise a week's warning.
+    lowest, highest = tci.usual(tags) - tags.below, tci.usual(tags) + tags.above
+    value = ibis.least(ibis.greatest(tags.value, lowest), highest)
+    tags = tags.filter(is_known).select(
+        *SIGNAL,
+        hour=_hour(tags),
+        value=value,
+        tci=is_condition.ifelse(tci.capped(tags.margin), ibis.null()),
+        residual=is_condition.ifelse(value - tci.expected(tags), ibis.null()),
+    )
+    tags = tags.group_by(*SIGNAL, "hour").aggregate(
+        value=_.value.mean(), tci=_.tci.min(), residual=_.residual.mean()
+    )
+    index = health.filter(_.tci.notnull()).mutate(hour=_hour)
+    index = index.group_by("asset_id", "hour").aggregate(
+        value=_.tci.clip(lower=LOWEST_TCI).mean(), tci=_.tci.min()
     )
     index = index.mutate(tag=ibis.null("string"), residual=ibis.null("float64"))
-    rows = values.left_join(health, keys).select(*HOURLY).union(index.select(*HOURLY))
+    rows = tags.union(index.select(*tags.columns))
+    rows = rows.mutate(ts=(_.hour * 3600).as_timestamp("s").cast(series.ts.type())).select(*HOURLY)
     return rows.mutate(
         value=rows.value.clip(-_LARGEST, _LARGEST).cast("float32"),
         tci=rows.tci.clip(lower=LOWEST_TCI).cast("float32"),
@@ -32,7 +48,7 @@ def hourly(tag_values: ir.Table, tag_health: ir.Table, asset_health: ir.Table) -
 
 def with_trends(rows: ir.Table) -> ir.Table:
     """Hourly rows with their trailing means and slopes."""
-    rows = rows.mutate(hour=(rows.ts.epoch_seconds() / 3600).cast("int64"))
+    rows = rows.mutate(hour=_hour)
     trends = {}
     for name, statistic, column, hours in TRENDS:
         window = ibis.range_window(
@@ -50,8 +66,6 @@ def with_trends(rows: ir.Table) -> ir.Table:
     return rows.select(*HOURLY, **trends)
 
 
-def _by_hour(rows: ir.Table) -> ir.Table:
-    """The rows, each stamped with the first whole hour that is not before it."""
-    start = rows.ts.truncate("h")
-    end = ibis.ifelse(start == rows.ts, start, start + ibis.interval(hours=1))
-    return rows.mutate(ts=end.cast(rows.ts.type()))
+def _hour(rows: ir.Table) -> ir.IntegerValue:
+    """The first whole hour since 1970 that is not before the row."""
+    return (epoch_us(rows.ts) / 3.6e9).ceil()

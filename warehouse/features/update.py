@@ -7,6 +7,7 @@ from warehouse.build import Build
 from warehouse.schema.features import TRENDS
 from warehouse.storage.scope import Scope
 
+SOURCES = ("internal.tag_series", "internal.tag_rules", "asset_health")
 HOUR = timedelta(hours=1)
 LOOK_BACK = HOUR * max(hours for *_, hours in TRENDS)
 
@@ -16,12 +17,13 @@ def update(build: Build) -> None:
         return
     from warehouse.features.transform import HOURLY, hourly, with_trends
 
-    health = [build.table(name) for name in ("tag_values", "tag_health", "asset_health")]
+    series, rules, health = map(build.table, SOURCES)
     stored = build.table("condition_features").select(*HOURLY)
     reached = [scope.widen(after=LOOK_BACK + HOUR) for scope in build.changes()]
-    for scope in build.store.slices("readings", reached):
-        rows = scope.filter(hourly(*(scope.widen(before=HOUR).filter(table) for table in health)))
-        rows = rows.filter(rows.ts <= build.as_of)
+    for scope in build.store.slices("internal.tag_series", reached):
+        read = scope.widen(before=HOUR).filter
+        rows = hourly(read(series), rules, read(health), build.settings.condition.tolerance)
+        rows = scope.filter(rows.filter(rows.ts <= build.as_of))
         if scope.start:
             # Slices come in time order, so the hours before this one are stored already.
             earlier = Scope(scope.asset_ids, scope.start - LOOK_BACK, scope.start).filter(stored)

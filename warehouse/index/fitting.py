@@ -1,6 +1,6 @@
 """The statistics of one tag's healthy history. Arrays are in time order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ DRIFT_SAMPLES = 15
 CONSTANT_SPAN = 0.05
 """A tag that never moved has its limits this share of its value away."""
 ROWS_PER_COEFFICIENT = 8
+_DOUBT = 3
 _NORMAL_99, _NORMAL_90 = 2.326, 1.282
 _YEAR_SECONDS = 365 * 86400
 
@@ -34,7 +35,9 @@ class History:
         return len(self.values)
 
     def __getitem__(self, rows: Any) -> "History":
-        return History(self.seconds[rows], self.values[rows], self.now[rows], self.recent[rows])
+        # By columns, which makes the sums and extremes of a few long ones several times faster.
+        now, recent = np.asfortranarray(self.now[rows]), np.asfortranarray(self.recent[rows])
+        return History(self.seconds[rows], self.values[rows], now, recent)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class ContextModel:
     highest: Floats
     coefficients: Floats
     """The linear, square and lagged ones, each for every context tag."""
+    optimism: float = 1.0
+    """Its error on periods that it did not learn from, over that on those that it did."""
 
 
 def kind_of(values: Floats) -> str:
@@ -135,8 +140,20 @@ def fit_context(history: History) -> ContextModel | None:
     history = history[_is_ordinary(residuals(_ridge(history), history))]
     blocks = np.arange(len(history)) * 4 // len(history)
     errors = [residuals(_ridge(history[blocks != b]), history[blocks == b]) for b in range(4)]
-    helps = np.mean(np.concatenate(errors) ** 2) < 0.8 * history.values.var()
-    return _ridge(history) if helps and np.ptp(history.values) else None
+    error = np.mean(np.concatenate(errors) ** 2)
+    if error >= 0.8 * history.values.var() or not np.ptp(history.values):
+        return None
+    model = _ridge(history)
+    own_error = np.mean(residuals(model, history) ** 2) or error or 1
+    return replace(model, optimism=float(np.clip(np.sqrt(error / own_error), 1, 2)))
+
+
+def doubts(history: History, unexplained: float) -> Floats:
+    """For each context tag, by what share the limits widen per unit that it is out of its range.
+
+    A model that left little unexplained has the right form, and is trusted farther.
+    """
+    return _DOUBT * unexplained / np.maximum(history.now.std(axis=0), 1e-9)
 
 
 def residuals(model: ContextModel | None, history: History) -> Floats:

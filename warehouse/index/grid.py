@@ -9,6 +9,7 @@ import ibis
 import ibis.expr.types as ir
 from ibis import _
 
+SIGNAL = ["asset_id", "tag"]
 _NO_NUMBER = ibis.null("float64")
 
 
@@ -51,7 +52,7 @@ def hold(cells: ir.Table, steps: ir.Table) -> ir.Table:
 
 def _cells(readings: ir.Table, signals: ir.Table) -> ir.Table:
     """Each signal's readings by step. `low` and `high` are NULL where they equal `value`."""
-    rows = readings.select("asset_id", "tag", "ts", "value").join(signals, ["asset_id", "tag"])
+    rows = readings.select("asset_id", "tag", "ts", "value").join(signals, SIGNAL)
     rows = rows.mutate(step=step_of(rows))
     # Readings that all fall at the same point of their intervals never share one, and grouping
     # them would be the dearest part of the index.

@@ -1,8 +1,9 @@
 """Learning baselines: a tag's nominal value, its expected value in context, and its limits."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import ibis.expr.types as ir
 import numpy as np
@@ -20,6 +21,15 @@ Baseline = dict[str, Any]
 
 SETTLED_AT_ONCE, SETTLED_LATER, SETTLED_SPAN = 100, 300, timedelta(days=7)
 """The intervals, or else the time, from which a baseline is no longer provisional."""
+
+
+class Context(NamedTuple):
+    """A context tag's healthy history, in time order."""
+
+    name: str
+    steps: np.ndarray
+    values: fitting.Floats
+    recent: fitting.Floats
 
 
 def learn(build: Build, cutoff: datetime) -> None:
@@ -56,14 +66,17 @@ def learn(build: Build, cutoff: datetime) -> None:
 
 def _learn_batch(build: Build, healthy: ir.Table, signals: ir.Table) -> None:
     context = healthy.join(signals.filter(_.is_context).select("signal_no", "tag"), "signal_no")
-    contexts = _frame(build, levels.with_lagged(context))
-    by_asset = contexts.partition_by("asset_no", as_dict=True)
+    contexts: dict[int, list[Context]] = defaultdict(list)
+    lagged = _frame(build, levels.with_lagged(context)).sort("signal_no", "step")
+    for rows in lagged.partition_by("signal_no"):
+        columns = (rows[name].to_numpy() for name in ("step", "value", "recent"))
+        contexts[rows["asset_no"][0]].append(Context(rows["tag"][0], *columns))
     tags = _frame(build, "FROM pending_tags JOIN batch_signals USING (asset_id, tag)")
     pending = {tag["signal_no"]: tag for tag in tags.iter_rows(named=True)}
     fitted = {}
     for number, rows in _signals(build, "FROM healthy_values WHERE state <> 'held'"):
         if tag := pending.get(number):
-            around = by_asset.get((tag["asset_no"],), contexts.clear())
+            around = contexts[tag["asset_no"]]
             if baseline := _fit(tag, rows, around, build.settings.condition.limit_sigmas):
                 fitted[number] = baseline
     if smoothed := {number: b for number, b in fitted.items() if b["is_smoothed"]}:
@@ -77,7 +90,7 @@ def _learn_batch(build: Build, healthy: ir.Table, signals: ir.Table) -> None:
     build.query(f"INSERT INTO learned_baselines {build.to_sql(_as_table(build, fitted))}")
 
 
-def _fit(tag: Baseline, rows: pl.DataFrame, context: pl.DataFrame, sigmas: float) -> Baseline:
+def _fit(tag: Baseline, rows: pl.DataFrame, context: list[Context], sigmas: float) -> Baseline:
     """Nothing, if the tag has too little history."""
     rows = rows.filter(pl.col("ts") <= tag["until"])
     is_given = tag["limit_low"] is not None or tag["limit_high"] is not None
@@ -115,20 +128,29 @@ def _fit_spread(
     level = fitting.residuals(model, past) + (baseline["nominal"] if model else 0)
     floor = fitting.least_span(past.values)
     found: Baseline = {
-        "sigmas": sigmas * fitting.widening(level, past.seconds),
+        "sigmas": sigmas * fitting.widening(level, past.seconds) * (model.optimism if model else 1),
         # A mean resolves less than one count, but a shift within the tag's own noise is no fault.
         "mean_floor": max(floor / 3, fitting.noise(level)),
     }
     limits = _limits(baseline | found, level, floor)
     if model:
-        fields = ("context_tag", "center", "lowest", "highest", "linear", "square", "lagged")
-        columns = (model.center, model.lowest, model.highest, *model.coefficients.reshape(3, -1))
         blind = fitting.limits(
             past.values, sigmas * fitting.widening(past.values, past.seconds), floor
         )
+        linear, square, lagged = model.coefficients.reshape(3, -1)
+        terms = {
+            "context_tag": names,
+            "center": model.center,
+            "lowest": model.lowest,
+            "highest": model.highest,
+            "linear": linear,
+            "square": square,
+            "lagged": lagged,
+            "doubt": fitting.doubts(past, fitting.noise(level) / past.values.std()),
+        }
         found |= {
             "intercept": model.intercept,
-            "terms": [dict(zip(fields, t, strict=True)) for t in zip(names, *columns, strict=True)],
+            "terms": pl.DataFrame(terms).to_dicts(),
             "blind_scale": min((limits["limit_high"] - limits["limit_low"]) / np.ptp(blind), 1),
         }
     return found if is_given else found | limits
@@ -152,23 +174,22 @@ def _limits(baseline: Baseline, level: fitting.Floats, floor: float) -> dict[str
 
 
 def _beside_context(
-    rows: pl.DataFrame, context: pl.DataFrame
+    rows: pl.DataFrame, context: list[Context]
 ) -> tuple[list[str], pl.DataFrame, History]:
     """The context tags that cover most of the rows, and the rows that they all cover."""
-    names: list[str] = []
-    enough = 0.8 * len(rows)
-    for (name,), values in sorted(context.partition_by("tag", as_dict=True).items()):
-        columns = {"value": f"now_{len(names)}", "recent": f"recent_{len(names)}"}
-        beside = values.select("step", *columns).rename(columns)
-        joined = rows.join(beside, on="step", maintain_order="left")
-        if len(joined) >= enough:
-            names, rows = [*names, str(name)], joined
-    now, recent = (
-        rows.select(f"^{prefix}_.*$").to_numpy().reshape(len(rows), len(names))
-        for prefix in ("now", "recent")
-    )
+    steps, is_covered, chosen = rows["step"].to_numpy(), np.full(len(rows), True), []
+    for tag in context:
+        places = np.searchsorted(tag.steps[:-1], steps)
+        is_also = is_covered & (tag.steps[places] == steps)
+        if is_also.mean() >= 0.8:
+            is_covered = is_also
+            chosen.append((tag, places))
+    now, recent = np.empty((2, len(rows), len(chosen)))
+    for column, (tag, places) in enumerate(chosen):
+        now[:, column], recent[:, column] = tag.values[places], tag.recent[places]
     seconds = rows["ts"].dt.epoch("us").to_numpy() / 1e6
-    return names, rows, History(seconds, rows["value"].to_numpy(), now, recent)
+    past = History(seconds, rows["value"].to_numpy(), now, recent)
+    return [tag.name for tag, _places in chosen], rows.filter(is_covered), past[is_covered]
 
 
 def _frame(build: Build, rows: Rows) -> pl.DataFrame:

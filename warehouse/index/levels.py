@@ -14,7 +14,10 @@ def with_lagged(values: ir.Table) -> ir.Table:
 
 
 def with_expected(values: ir.Table, terms: ir.Table) -> ir.Table:
-    """`expected` is NULL for a tag that has no terms, and while one of its context tags is out."""
+    """`expected` is NULL for a tag that has no terms, and while one of its context tags is out.
+
+    `doubt` grows from 0 as the context leaves the range that was learned from.
+    """
     context = values.select("signal_no", "step", "value").semi_join(
         terms.select(signal_no=_.context_no), "signal_no"
     )
@@ -27,10 +30,13 @@ def with_expected(values: ir.Table, terms: ir.Table) -> ir.Table:
         + context.lagged * (context.recent - context.center)
     )
     sums = context.group_by("signal_no", "step").aggregate(
-        expected=term.sum() + context.intercept.max(), n_missing=_.n_terms.max() - _.count()
+        expected=term.sum() + context.intercept.max(),
+        doubt=(context.doubt * (context.value - inside).abs()).sum(),
+        n_missing=_.n_terms.max() - _.count(),
     )
     known = sums.filter(_.n_missing == 0).drop("n_missing")
-    return values.left_join(known, ["signal_no", "step"]).select(*values.columns, "expected")
+    rows = values.left_join(known, ["signal_no", "step"])
+    return rows.select(*values.columns, "expected", "doubt")
 
 
 def with_level(values: ir.Table, signals: ir.Table, smoothing_seconds: int) -> ir.Table:
@@ -40,8 +46,10 @@ def with_level(values: ir.Table, signals: ir.Table, smoothing_seconds: int) -> i
         signals.select("signal_no", "interval_seconds", "nominal", "blind_scale", "is_smoothed"),
         "signal_no",
     )
-    # While the context is out, a tag is judged by its wider spread without context.
-    residual = ibis.coalesce(_.value - _.expected, (_.value - _.nominal) * _.blind_scale)
+    # While the context is out, a tag is judged by its wider spread without context. In a context
+    # that was never learned from, such as the first winter, it is judged by something between.
+    blind, trust = (_.value - _.nominal) * _.blind_scale, 1 / (1 + _.doubt)
+    residual = ibis.coalesce(trust * (_.value - _.expected) + (1 - trust) * blind, blind)
     plain = rows.filter(~_.is_smoothed).select(*columns, level=_.nominal + residual)
     if not smoothing_seconds:
         return plain

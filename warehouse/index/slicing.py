@@ -12,20 +12,22 @@ import ibis.expr.types as ir
 
 from warehouse.build import Build
 from warehouse.index.grid import epoch_us
+from warehouse.storage import series
 from warehouse.storage.scope import EPOCH, TICK, Scope, merge
 
 
 def changed_rows(
-    build: Build, source: str, target: str, changes: Iterable[Scope], reach: str
+    build: Build, source: str, target: str, changes: Iterable[Scope], reach: str, files: int = 1
 ) -> Iterator[tuple[Scope, ir.Table]]:
     """Each scope of `target` to replace, with the rows of `source` that it takes.
 
-    These may include other assets' rows: the transforms' joins drop them.
+    These may include other assets' rows: the transforms' joins drop them. A scope takes about
+    as many rows as so many full `files` of `source` have.
     """
     if not build.store.parts(source) and not build.store.parts(target):
         return
     stale = merge(_stale(build, scope, reach) for scope in changes)
-    for scope in build.store.slices(source, stale):
+    for scope in _slices(build, source, stale, files):
         period = replace(surroundings(build, scope, reach), asset_ids=None)
         rows = period.filter(build.table(source))
         if scope.start is not None:
@@ -41,6 +43,18 @@ def surroundings(build: Build, scope: Scope, reach: str) -> Scope:
     """The scope with what its rows look back on, and the rest of its last interval."""
     back, intervals = _longest(build, scope, reach)
     return scope.widen(back, max(intervals, default=TICK))
+
+
+def _slices(build: Build, source: str, scopes: Iterable[Scope], files: int) -> Iterator[Scope]:
+    for scope in scopes:
+        rows = sum(part.row_count for part in build.store.parts(source, scope))
+        pieces = (
+            list(build.store.slices(source, [scope]))
+            if rows > files * series.PART_ROWS
+            else [scope]
+        )
+        for first in range(0, len(pieces), files):
+            yield replace(pieces[first], end=pieces[first : first + files][-1].end)
 
 
 def _stale(build: Build, change: Scope, reach: str) -> Scope:

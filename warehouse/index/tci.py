@@ -4,9 +4,10 @@ import ibis
 import ibis.expr.types as ir
 from ibis import _
 
-from warehouse.index.grid import epoch_us
+from warehouse.index.grid import SIGNAL, epoch_us
 
-SIGNAL = ["asset_id", "tag"]
+GIVEN_SPANS, LEARNED_SPANS = 2, 5
+"""A reading is extreme this many times as far from nominal as a given or a learned limit is."""
 _MAX_MEMBERS = 2**24
 
 
@@ -22,12 +23,35 @@ def margin(low: ir.Value, high: ir.Value, rules: ir.Table, tolerance: float) -> 
     return ibis.least(above / low_span, below / high_span) / (1 - tolerance)
 
 
+def with_extremes(rules: ir.Table) -> ir.Table:
+    """The rules, with how far `below` and `above` its usual value a reading is extreme.
+
+    A side that has no span of its own allows much more, but not the -9999 of a broken sensor.
+    """
+    spans = rules.is_learned.ifelse(LEARNED_SPANS, GIVEN_SPANS)
+    other = ibis.coalesce(rules.low_span, rules.high_span)
+    wide = LEARNED_SPANS * (other + rules.nominal.abs())
+    below, above = (
+        (rules.role == "condition").ifelse(ibis.coalesce(spans * span, wide), ibis.null())
+        for span in (rules.low_span, rules.high_span)
+    )
+    return rules.mutate(below=below, above=above)
+
+
+def usual(rows: ir.Table) -> ir.Value:
+    """What extremes are measured from; NULL while the context that a tag follows is out."""
+    return (rows.is_learned & rows.has_context).ifelse(rows.expected, rows.nominal)
+
+
+def expected(rows: ir.Table) -> ir.Value:
+    return rows.has_context.ifelse(rows.expected, rows.nominal)
+
+
 def score_tags(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
-    """`internal.tag_series` joined to its condition tags' rules, with `margin` and `is_beyond`."""
-    rows = series.join(rules.filter(_.role == "condition"), SIGNAL)
-    level = ibis.coalesce(rows.level, rows.value)
+    """`internal.tag_series` joined to its tags' rules, with `margin` and `is_beyond`."""
+    rows = series.join(rules, SIGNAL)
     low, high = (
-        rows.is_learned.ifelse(level, ibis.coalesce(reading, rows.value))
+        ibis.coalesce(rows.is_learned.ifelse(rows.level, reading), rows.value)
         for reading in (rows.low, rows.high)
     )
     rows = rows.mutate(margin=margin(low, high, rows, tolerance), judged=low)
@@ -38,7 +62,7 @@ def score_tags(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
     was_beyond = (before <= rows.limit_low) | (before >= rows.limit_high)
     return rows.mutate(
         margin=(is_stuck & (rows.margin > 0)).ifelse(ibis.null(), rows.margin),
-        is_beyond=(rows.margin <= 0) & ((rows.state != "held") | was_beyond),
+        is_beyond=(rows.margin <= 0).ifelse((rows.state != "held") | was_beyond, False),
     )
 
 
@@ -47,16 +71,15 @@ def capped(margin: ir.Value) -> ir.Value:
 
 
 def tag_health(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
-    rows = score_tags(series, rules, tolerance)
-    expected = rows.has_context.ifelse(rows.expected, rows.nominal)
+    rows = score_tags(series, rules.filter(_.role == "condition"), tolerance)
     return rows.select(
         *SIGNAL,
         "ts",
         "component",
         tci=capped(rows.margin),
         value=rows.value,
-        expected=expected,
-        residual=rows.value - expected,
+        expected=expected(rows),
+        residual=rows.value - expected(rows),
         state=(rows.value == rows.constant).ifelse("frozen", rows.state),
     )
 
@@ -86,7 +109,7 @@ def combine(members: ir.Table) -> dict[str, ir.Value]:
 
 def components(scored: ir.Table, *keys: str) -> ir.Table:
     """Tags combined by `keys` and time. A component weighs the mean of its known tags' weights."""
-    tags = scored.filter(_.weight > 0).select(
+    tags = scored.select(
         *keys,
         "ts",
         "is_beyond",
@@ -122,7 +145,7 @@ def with_coverage(groups: ir.Table, members: ir.Table, *keys: str) -> ir.Table:
 
 def component_health(series: ir.Table, rules: ir.Table, tolerance: float) -> ir.Table:
     keys = ("asset_id", "component")
-    groups = components(score_tags(series, rules, tolerance), *keys)
+    groups = components(score_tags(series, _counted(rules), tolerance), *keys)
     groups = with_coverage(groups, _counted(rules), *keys)
     names = rules.select("asset_id", worst_no=_.tag_no, worst_tag=_.tag)
     named = groups.mutate(worst_no=worst_no(groups)).left_join(names, ["asset_id", "worst_no"])
@@ -136,7 +159,7 @@ def asset_health(
 
     `rules` also has an `asset_no`, a `component_no` and the asset's `alert_seconds`.
     """
-    parts = components(score_tags(series, rules, tolerance), "asset_no", "component_no")
+    parts = components(score_tags(series, _counted(rules), tolerance), "asset_no", "component_no")
     rows = parts.group_by("asset_no", "ts").aggregate(
         **combine(parts), known_weight=_.known_weight.sum(), is_beyond=_.is_beyond.any()
     )

@@ -12,6 +12,7 @@ from warehouse.storage.scope import Scope
 
 NUMBERS = """dense_rank() OVER (ORDER BY asset_id)::INT AS asset_no,
              row_number() OVER (ORDER BY asset_id, tag)::INT AS signal_no"""
+MOST_FILES_AT_ONCE = 4
 MIN_ALERT_SECONDS = 2 * 3600
 """An alert looks back at least this far, in case an asset's readings have become sparser."""
 
@@ -36,7 +37,10 @@ def update_asset_health(build: Build) -> None:
                * max(hold_seconds + 2 * interval_seconds) OVER () AS reach_seconds
         FROM asset_intervals"""
     changes = [_with_ancestors(build, scope) for scope in build.changes()]
-    for scope, series in changed_rows(build, "internal.tag_series", "asset_health", changes, reach):
+    # An asset's tags make one row, so it takes several files of theirs to fill one of its own.
+    tags = build.value("SELECT count(*) // count(DISTINCT asset_id) FROM internal.signals") or 1
+    source, files = "internal.tag_series", min(tags, MOST_FILES_AT_ONCE)
+    for scope, series in changed_rows(build, source, "asset_health", changes, reach, files):
         around = surroundings(build, scope, reach)
         rows = asset_health(build, series, "internal.tag_rules", around)
         build.store.replace("asset_health", scope, rows)
@@ -76,7 +80,7 @@ def with_levels(build: Build, values: ir.Table, signals: str, baselines: str) ->
         )
         values = levels.with_expected(values, terms)
     else:
-        values = values.mutate(expected=ibis.null("float64"))
+        values = values.mutate(expected=ibis.null("float64"), doubt=ibis.null("float64"))
     if not has_terms and not is_smoothed:
         return values.mutate(level=ibis.null("float64"))
     smoothing = build.settings.condition.smoothing_seconds if is_smoothed else 0
@@ -119,11 +123,13 @@ def asset_health(build: Build, series: ir.Table, rules: str, scope: Scope) -> ir
 
 
 def _signals(baselines: str) -> str:
-    """A tag that rested for long while healthy, as a parked blade does, is not frozen so soon."""
+    """A tag that rested for long while healthy, as a parked blade does, is not frozen so soon.
+    One whose first readings stood still can freeze all the same, if its healthy history moved."""
     return f"""
         SELECT signals.* REPLACE (
-                   CASE WHEN frozen_steps IS NOT NULL
-                        THEN greatest(frozen_steps, ceil(resting_samples * sample_steps)::BIGINT)
+                   CASE WHEN is_on_change OR resting_samples IS NULL THEN frozen_steps
+                        ELSE greatest(coalesce(frozen_steps, longest_rest_steps),
+                                      ceil(resting_samples * sample_steps)::BIGINT)
                    END AS frozen_steps)
         FROM internal.signals LEFT JOIN {baselines} USING (asset_id, tag)"""
 

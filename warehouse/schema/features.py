@@ -26,7 +26,7 @@ CONDITION_FEATURES = Table(
         ASSET_ID,
         Column("tag", "VARCHAR", "The signal; NULL for the asset's own index."),
         _HOUR,
-        Column("value", "FLOAT", "The hour's mean; of an on/off signal, the share of time on."),
+        Column("value", "FLOAT", "The hour's mean, with extreme readings held in bounds."),
         Column("tci", "FLOAT", f"The hour's lowest index, not below {LOWEST_TCI}."),
         Column("residual", "FLOAT", "The hour's mean residual."),
         *(

@@ -66,7 +66,7 @@ TAG_LIMITS = Table(
             "has_context",
             "BOOLEAN",
             "Its expected value follows the context tags. Learned limits then bound "
-            "`nominal + residual`.",
+            "`nominal + residual`, and widen in a context that was not learned from.",
         ),
         Column("learned_from", "TIMESTAMPTZ", "The first reading that anything was learned from."),
         Column("learned_until", "TIMESTAMPTZ", "The last reading that anything was learned from."),
@@ -118,8 +118,9 @@ ASSET_CONDITION = Table(
         Column(
             "state",
             "VARCHAR",
-            "`alert`; `healthy`; `partial`: no alert, but some tags are unknown; `beyond limit`: "
-            "not yet for long enough to alert; `unknown`: stale, frozen or without limits.",
+            "`alert`; `beyond limit`: not yet for long enough to alert; `within limits`; "
+            "`partial`: the same, but some tags are unknown; `unknown`: stale, frozen or without "
+            "limits.",
         ),
         Column("is_stale", "BOOLEAN", "Its readings stopped for longer than its hold."),
         TCI,

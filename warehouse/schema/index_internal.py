@@ -18,7 +18,7 @@ SAMPLING = Table(
         Column("n", "BIGINT", "How many readings were looked at."),
         Column("gap_seconds", "DOUBLE", "The lower quartile of the time between readings."),
         Column("is_regular", "BOOLEAN", "Most gaps are about that long."),
-        Column("change_rate", "DOUBLE", "The share of readings that differ from the one before."),
+        Column("change_rate", "DOUBLE", "The share that differ from the last; NULL if on/off."),
     ),
     key=_SIGNAL,
 )
@@ -32,6 +32,7 @@ SIGNALS = Table(
         Column("interval_seconds", "BIGINT", "The asset's interval."),
         Column("hold_steps", "BIGINT", "For how many intervals a value stands."),
         Column("frozen_steps", "BIGINT", "Intervals on one value that mean it is stuck."),
+        Column("longest_rest_steps", "BIGINT", "The same, for a tag that seldom moves."),
         Column("sample_steps", "DOUBLE", "Intervals from one of its readings to the next."),
         Column("is_on_change", "BOOLEAN", "It is logged when it changes, not on a clock."),
     ),
@@ -68,8 +69,8 @@ BASELINES = Table(
         Column(
             "terms",
             "STRUCT(context_tag VARCHAR, center DOUBLE, lowest DOUBLE, highest DOUBLE, "
-            "linear DOUBLE, square DOUBLE, lagged DOUBLE)[]",
-            "What each context tag adds to the expected value.",
+            "linear DOUBLE, square DOUBLE, lagged DOUBLE, doubt DOUBLE)[]",
+            "What each context tag adds to the expected value, and to the doubt about it.",
         ),
     ),
     key=_SIGNAL,
