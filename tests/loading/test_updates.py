@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from datetime import timedelta
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -57,6 +58,14 @@ def test_a_rolling_export_keeps_at_most_one_spare_copy_of_a_row(bench):
     assert bench.value("SELECT count(*) - count(DISTINCT ts) FROM internal.readings_shadow") == 0
     assert bench.forget("readings.csv").column(VALUES) == list(range(13))
     assert bench.forget("data/*.csv", all_versions=True).column(VALUES) == []
+
+
+def test_a_rolling_export_over_loaded_history_keeps_two_copies_and_outlives_it(bench):
+    arrive(bench, "readings_history.csv", wide(*range(6)))
+    for version in range(4):
+        arrive(bench, "readings.csv", f"# {version}\n" + wide(*range(6 - version // 3)))
+    assert bench.value("SELECT count(*) FROM internal.readings_shadow") == 12
+    assert bench.forget("readings_history.csv").column(VALUES) == list(range(6))
 
 
 def test_a_rotated_file_does_not_undo_a_correction(bench):
@@ -213,6 +222,31 @@ def test_any_arrivals_and_forgets_leave_the_last_word_on_each_key(open_bench, st
             expected = {(a, h): v for _, rows in versions for a, h, v in rows}
             stored = bench.query("SELECT asset_id, hour(ts), value FROM readings ORDER BY ALL")
             assert stored == sorted((*key, value) for key, value in expected.items())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_split_into_arrivals_gives_the_readings_and_alarms_of_one_build(open_bench, seed):
+    """Rows come late and twice, in new, overwritten and growing files."""
+    random = Random(seed)
+    keys = [f"{a},{START + timedelta(hours=h):%F %R}" for a in "AB" for h in range(0, 90, 3)]
+    rows = [f"{key},{random.randrange(9)}\n" for key in keys]
+    headers = {"readings": "asset,ts,oil\n", "alarms": "asset,ts,code\n"}
+
+    def tables(arrivals):
+        with open_bench.case() as bench:
+            texts = {}
+            for name, is_appended, part in arrivals:
+                texts[name] = texts.get(name, "") * is_appended + "".join(part)
+                for table, header in headers.items():
+                    bench.write(f"{table}_{name}.csv", header + texts[name])
+                bench.load(*headers)
+            return [bench.query(f"FROM {table} ORDER BY ALL") for table in headers]
+
+    whole = tables([("all", False, rows)])
+    random.shuffle(rows)
+    parts = [rows[at : at + 15] + random.sample(rows, 4) for at in range(0, len(rows), 15)]
+    assert tables([(random.choice("xy"), random.random() < 0.6, p) for p in parts]) == whole
+    assert [len(table) for table in whole] == [60, 60]
 
 
 def test_a_bad_file_leaves_the_last_warehouse_and_unknown_assets_are_reported(plant):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from warehouse.storage.folder import Folder
 
@@ -17,7 +18,7 @@ def digests(folder: Folder, table: str, files: Mapping[str, Path]) -> dict[str, 
         known = json.loads(cache.read_bytes())
     except (FileNotFoundError, ValueError):
         known = {}
-    current = {}
+    current: dict[str, list[Any]] = {}
     for path, file in files.items():
         status = file.stat()
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

@@ -40,7 +40,7 @@ def forget(build: Build, name: str, all_versions: bool = False) -> list[str]:
 
 def undo(build: Build, name: str) -> list[str]:
     """Let the next build load the named files again."""
-    paths = set()
+    paths: set[str] = set()
     for by_path in _find(build, name, forgotten=True).values():
         records.delete(build, (r.file_id for history in by_path.values() for r in history))
         paths |= by_path.keys()

@@ -24,12 +24,6 @@ class Ledger:
         self._key = ", ".join(self._table.key)
         self._identity = "file_id, line" + (", asset_id, tag" if name == "readings" else "")
 
-    def has_keys_of(self, rows: str, scope: Scope) -> bool:
-        if not self._build.store.parts(self._table.name, scope):
-            return False
-        stored = self._build.store.scan(self._table.name, scope)
-        return bool(self._build.query(f"{self._sharing_keys(stored, rows)} LIMIT 1"))
-
     def add(self, rows: str, scope: Scope = EVERYTHING) -> None:
         """Merge in the rows of a query, which has `file_id` and `line` and lies in the scope."""
         self._temporary("ledger_in", f"SELECT *, {_AS_LOADED} FROM ({rows})")

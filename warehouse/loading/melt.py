@@ -51,7 +51,7 @@ def write(readings: pa.Table, path: Path) -> None:
             max_rows_per_page=_ROW_GROUP,
             write_batch_size=_ROW_GROUP,
             compression="lz4",
-            use_dictionary=["asset_id", "tag", "quality"],
+            use_dictionary=["asset_id", "tag", "quality", "outcome"],
             column_encoding=dict.fromkeys(["ts", "file_id", "line"], "DELTA_BINARY_PACKED"),
             write_statistics=["asset_id", "tag", "ts", "file_id"],
             store_schema=False,

@@ -167,7 +167,7 @@ def _follow_renames(
         if record.status != "forgotten" and now.get(record.path) != record.digest:
             left[record.digest].append(record)
     seen = {(record.path, record.digest) for record in known}
-    moved = {}
+    moved: dict[Record, Record] = {}
     for path, digest in now.items():
         if digest in left and (path, digest) not in seen:
             last = left[digest][-1]
@@ -201,7 +201,8 @@ def _in_order_of_delivery(arrivals: list[Arrival], settings: Settings) -> list[A
     """Older files first. Copying shuffles those saved together, so they go by source and name."""
     places = {id(source): at for at, source in enumerate(settings.source)}
     times = [arrival.feed.file.stat().st_mtime for arrival in arrivals]
-    delivery, last = {}, float("-inf")
+    delivery: dict[float, float] = {}
+    last = float("-inf")
     for time in sorted(times):
         delivery[time] = time if time - last > _SAME_DELIVERY_SECONDS else delivery[last]
         last = time

@@ -62,8 +62,8 @@ def _meanings() -> dict[str, pl.Expr]:
         text.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False),
         text.str.extract("^0x(.+)$").str.to_integer(base=16, strict=False),
     )
-    word = pl.when(text.str.contains(_BAD_WORDS)).then(False)
-    word = word.when(text.str.contains(_GOOD_WORDS)).then(True)
+    is_bad, is_good = text.str.contains(_BAD_WORDS), text.str.contains(_GOOD_WORDS)
+    word = pl.when(is_bad | is_good).then(~is_bad)
     status = code % 256  # the high byte is the vendor's
     in_opc = (
         pl.when(code == 1)  # in doubt rather than a vote: some exports write 1 for good
@@ -73,7 +73,6 @@ def _meanings() -> dict[str, pl.Expr]:
         .when(code.is_between(256, 1023))  # Ignition's own faults
         .then(False)
     )
-    is_ua_fault = (code >= 0x40000000) | (code < 0)
-    in_zero = pl.when(code.is_in([0, 133])).then(True)
-    in_zero = in_zero.when(code.is_in([1, 16]) | is_ua_fault).then(False)
+    is_fault = code.is_in([1, 16]) | (code >= 0x40000000) | (code < 0)  # Wonderware, UA, PI
+    in_zero = pl.when(code.is_in([0, 133]) | is_fault).then(~is_fault)
     return {"code": code, "first": pl.coalesce(word, in_opc), "second": pl.coalesce(word, in_zero)}

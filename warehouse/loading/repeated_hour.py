@@ -29,7 +29,7 @@ def resolve(rows: pl.DataFrame, series: Sequence[str], is_sampled: bool) -> pl.D
     once for all its rows; otherwise once in each series. With no such step it is the first pass.
     """
     time, line = pl.col("_time"), pl.col("line")
-    night = ["file_id", time.dt.date()]
+    night = [pl.col("file_id"), time.dt.date()]
     steps_back = (time < time.shift()).fill_null(False)
     is_one_run = (pl.col("_before") == time.shift()).all() & (
         pl.col("_before").first().is_not_null() | pl.col("_after").last().is_not_null()

@@ -226,8 +226,8 @@ class Rows:
             text.str.contains(_TOTAL),
             letters == key("".join(self._columns.header)),
         )
-        named = pl.when(is_total).then(pl.lit("a row of totals"))
-        named = named.when(is_header).then(pl.lit("the header again"))
+        as_total = pl.when(is_total).then(pl.lit("a row of totals"))
+        named = as_total.when(is_header).then(pl.lit("the header again"))
         rejects = rejects.with_columns(
             reason=named.otherwise(pl.lit(reason)), is_expected=is_total | is_header | is_expected
         )

@@ -54,8 +54,8 @@ class Tally:
         self.count("rows_rejected", rejects["file_id"], row_count)
         is_blank = pl.col("text").str.to_lowercase().is_in(NO_VALUE)
         is_outage = pl.col("reason").is_in([BAD, NOT_A_NUMBER]) & ~is_blank
-        kinds = rejects.filter(~pl.col("is_expected") | is_outage)
-        kinds = kinds.group_by("file_id", "reason", "is_expected")
+        notable = rejects.filter(~pl.col("is_expected") | is_outage)
+        kinds = notable.group_by("file_id", "reason", "is_expected")
         counted = kinds.agg(pl.len(), pl.col("line", "text").first()).sort("is_expected", "line")
         for file_id, reason, is_expected, count, *example in counted.rows():
             (self._outages if is_expected else self.faults)[file_id][reason] += count * row_count

@@ -157,8 +157,8 @@ def _clock(zone_minutes: dict[str, int]) -> pl.Expr:
         for name in ("hour", "minute", "second", "hours", "minutes")
     )
     half = pl.col("half")
-    hour_of_day = pl.when(half.is_null() | (hour > 12)).then(hour)
-    hour_of_day = hour_of_day.otherwise(hour % 12 + 12 * (half == "p"))
+    is_plain = half.is_null() | (hour > 12)
+    hour_of_day = pl.when(is_plain).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
     seconds = hour_of_day * 3600 + minute * 60 + second
     zone = pl.col("zone").fill_null("z").replace_strict(zone_minutes, default=None)
     sign = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)

@@ -3,17 +3,16 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from datetime import UTC
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from warehouse.build import Build
 from warehouse.errors import UserError
 from warehouse.loading import melt, records
 from warehouse.loading.ahead import ahead
 from warehouse.loading.ledger import Ledger
+from warehouse.loading.overlap import scope_of, store_plain
 from warehouse.loading.plan import Plan
 from warehouse.loading.reading import Unit, open_units, read_units
 from warehouse.loading.staging import Piece, Staging
@@ -21,8 +20,6 @@ from warehouse.quoting import literal
 from warehouse.schema import TABLES
 from warehouse.schema.loading import FILES, REJECTS, SHADOWS
 from warehouse.storage import catalog
-from warehouse.storage.scope import MAX_LISTED_ASSETS, TICK, Scope
-from warehouse.storage.series import Part
 
 _MANY_CONFLICTS = 100
 
@@ -59,11 +56,12 @@ def update(build: Build, name: str, plan: Plan) -> None:
     build.progress("storing")
     if name == "readings":
         for once, others in ahead(map(melt.sorted_readings, staging.by_period())):
-            _add_readings(build, ledger, once, is_sorted_and_unique=True)
-            _add_readings(build, ledger, others, is_sorted_and_unique=False)
+            changes = store_plain(build, once) if len(once) else once
+            for rows in filter(len, (changes, others)):
+                ledger.add(build.to_sql(rows), scope_of(rows))
     else:
         for rows in _joined(staging):
-            ledger.add(build.to_sql(rows), *([_scope_of(rows)] if TABLES[name].is_series else []))
+            ledger.add(build.to_sql(rows), *([scope_of(rows)] if TABLES[name].is_series else []))
     _refuse_mostly_conflicting(build, name, units)
     ledger.publish()
 
@@ -117,34 +115,6 @@ def _joined(staging: Staging) -> Iterator[pa.Table]:
     for pieces in staging.by_period():
         frames = [p.rows.rename(lambda n: spellings.setdefault(n.lower(), n)) for p in pieces]
         yield pl.concat(frames, how="diagonal").to_arrow()
-
-
-def _add_readings(
-    build: Build, ledger: Ledger, readings: pa.Table, is_sorted_and_unique: bool
-) -> None:
-    if not len(readings):
-        return
-    scope, rows = _scope_of(readings), build.to_sql(readings)
-    if not is_sorted_and_unique or ledger.has_keys_of(rows, scope):
-        ledger.add(rows, scope)
-        return
-    path = build.store.new_path("readings")
-    melt.write(readings, path)
-    assert scope.start and scope.end
-    build.store.swap(
-        "readings", [], [Part(path.name, len(readings), scope.start, scope.end - TICK)]
-    )
-    build.log.record("readings", scope)
-    counts = pa.Table.from_struct_array(pc.value_counts(readings["file_id"]))
-    counts = counts.rename_columns(["file_id", "n"])
-    records.add_outcomes(build, f"SELECT *, 'loaded' AS outcome {build.to_sql(counts)}")
-
-
-def _scope_of(rows: pa.Table) -> Scope:
-    ids = pc.unique(rows["asset_id"])
-    first, last = (time.as_py().astimezone(UTC) for time in pc.min_max(rows["ts"]).values())
-    listed = frozenset(ids.to_pylist()) if len(ids) <= MAX_LISTED_ASSETS else None
-    return Scope(listed, first, last + TICK)
 
 
 def _refuse_mostly_conflicting(build: Build, name: str, units: list[Unit]) -> None:

@@ -143,14 +143,16 @@ def _kinds(texts: pl.Series) -> pl.DataFrame:
 def _profile(name: str, cells: pl.Series, known: pl.DataFrame) -> Profile:
     filled = cells.filter(~is_blank(cells))
     kinds = look_up(filled, known).filter(~pl.col("is_state"))
-    shares = kinds.select(pl.col("numbers", "dates", "clocks").mean().fill_null(0)).row(0)
+    shares = kinds.select(pl.col("numbers", "dates", "clocks").mean().fill_null(0)).row(
+        0, named=True
+    )
     steps = filled.cast(pl.Int64, strict=False).diff().slice(1)
     return Profile(
         name,
         filled.unique(),
         len(filled) / max(len(cells), 1),
-        *shares,
-        is_text=len(kinds) > 0 and shares[0] < 0.5,
+        **shares,
+        is_text=len(kinds) > 0 and shares["numbers"] < 0.5,
         is_unique=filled.n_unique() >= 0.95 * len(cells) > 0,
         is_counter=len(steps) > 20 and not steps.has_nulls() and steps.n_unique() == 1,
     )

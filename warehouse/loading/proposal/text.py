@@ -56,7 +56,7 @@ def _entry(entry: Entry) -> Iterator[str]:
         yield from _comment(f"UNDECIDED: {question}")
     ordered = {name: entry.settings[name] for name in _ORDER if name in entry.settings}
     for path in entry.paths:
-        for sheet in entry.sheets or [None]:
+        for sheet in entry.sheets or [""]:
             settings = {"table": entry.table, "path": path, "sheet": sheet}
             settings |= ordered | entry.settings
             lines = [f"{name} = {_toml(value)}" for name, value in settings.items() if value]
