@@ -11,6 +11,21 @@ _ANSWERS = "internal.repair_answers"
 _CLEANING = ("chatter_seconds", "maintenance_hours", "maintenance_signals")
 
 
+@asset("inputs", kind="load")
+def action_mapping(build: Build) -> None:
+    from warehouse.repairs.mapping import load_mapping
+
+    load_mapping(build)
+
+
+@asset("inputs", kind="load")
+def feedback(build: Build) -> None:
+    if build.folder.feedback.is_dir():
+        from warehouse.feedback.load import load_feedback
+
+        load_feedback(build)
+
+
 @asset("repairs", ["repairs", "action_mapping", "feedback"])
 def action_labels(build: Build) -> None:
     from warehouse.repairs.labels import label_wordings

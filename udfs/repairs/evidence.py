@@ -51,7 +51,13 @@ def evidence(
         ],
         "",
     )[row]
-    opening = np.where(ruled.is_given[row, action], "The manager chose this.", opening)
+    is_given = ruled.is_given[row, action]
+    is_passed_over = ruled.is_given.any(axis=1)[row] & ~is_given
+    opening = np.select(
+        [is_given, is_passed_over],
+        ["The manager chose this.", "The manager chose another repair."],
+        opening,
+    )
 
     cases = windows.take(row)
     # Where the manager overruled the model, its reasons would be beside the point.
@@ -60,9 +66,11 @@ def evidence(
     )
     is_explained = ~is_overruled & ~seen.is_unfamiliar[row] & any(model.scales)
     tokens = cases.tokens(model.vocabulary)
-    support = _support(model, seen.features[row], np.where(is_explained, action, 0))
+    explained = np.where(is_explained, action, 0)
+    support = _support(model, seen.features[row], explained) * model.precedents.is_sign[explained]
     pointing = np.where(tokens >= 0, support[cases.row, tokens], 0)
     plain = freshness(cases) * ((tokens < 0) | ~is_abstained[row][cases.row])
+    plain *= (is_given | (np.diff(row, prepend=-1) > 0))[cases.row]  # they are said once
     alarms = _alarm_list(model, cases, np.where(is_explained[cases.row], pointing, plain))
 
     past = model.precedents

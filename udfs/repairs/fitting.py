@@ -43,7 +43,8 @@ def learnable_actions(visits: Cases) -> list[str]:
 def fit(visits: Cases, random_times: Cases, shape: Shape | None, recipe: Recipe) -> Recommender:
     """An uncalibrated recommender, with a network of that shape if one is given."""
     actions, asked = learnable_actions(visits), recipe.moments(visits)
-    quiet = random_times.take(random_times.is_quiet).with_alarms()
+    all_quiet = random_times.take(random_times.is_quiet)
+    quiet = all_quiet.with_alarms()
     vocabulary = sorted(
         {*visits.windows.vocabulary(MAX_VOCABULARY), *quiet.windows.vocabulary(MAX_VOCABULARY // 4)}
     )
@@ -69,7 +70,7 @@ def fit(visits: Cases, random_times: Cases, shape: Shape | None, recipe: Recipe)
         ranking=Linear.fit(before_visit, asked.targets(actions) / sizes / 4, flexibility),
         several=Linear.fit(before_visit, np.c_[sizes == 1, sizes > 1] / 4, flexibility),
         need=Linear.fit(vstack([before_visit, in_quiet], "csr"), needs, 3 * flexibility),
-        precedents=Precedents.of(visits.with_alarms(), vocabulary, actions),
+        precedents=Precedents.of(visits.with_alarms(), all_quiet, vocabulary, actions),
     )
     if shape is None:
         return model
@@ -114,11 +115,16 @@ def calibrate(
         np.take_along_axis(matrix, first, axis=1).ravel()
         for matrix in (seen.action_scores(seen.shares), asked.targets(model.actions))
     )
+    in_quiet = need[random_times.is_quiet]
+    bar = threshold(seen.need, in_quiet, recipe.false_advice_share)
+    # Some moments are picked for their fresh alarms, which would make mere noise look like a sign.
+    caught = (model.assess_need(visits.earlier(1).windows) > bar).mean()
+    is_useful = _is_worth_giving(caught, (in_quiet > bar).sum() / max(len(in_quiet), 1))
     return replace(
         model,
         action_calibration=Platt.fit(scores, hits, np.full(len(hits), 0.25)),
         need_calibration=Platt.fit(need, ~random_times.is_quiet),
-        threshold=threshold(seen.need, need[random_times.is_quiet], recipe.false_advice_share),
+        threshold=bar if is_useful else NEVER,
     )
 
 
@@ -133,6 +139,10 @@ def threshold(before_visits: np.ndarray, in_quiet: np.ndarray, budget: float) ->
         (len(group) - np.searchsorted(np.sort(group), between)) / max(len(group), 1)
         for group in (before_visits, in_quiet)
     )
-    # Advice that is hardly likelier before a visit than on any other day is not worth giving.
-    gains = np.where((false <= budget) & (caught >= 2 * false + 0.05), caught - false, 0)
+    gains = np.where((false <= budget) & _is_worth_giving(caught, false), caught - false, 0)
     return float(between[gains.argmax()]) if gains.any() else NEVER
+
+
+def _is_worth_giving(caught: np.ndarray, false: np.ndarray) -> np.ndarray:
+    """Advice is not, if it is hardly likelier before a visit than on any other day."""
+    return caught >= 2 * false + 0.05

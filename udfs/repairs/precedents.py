@@ -12,7 +12,7 @@ from udfs.repairs.cases import Cases
 from udfs.repairs.counts import profile
 from udfs.repairs.windows import Windows
 
-_LEAST_COSINE = 0.3
+_LEAST_COSINE, _LEAST_SHARE, _LATELY = 0.3, 0.2, 0.1
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,19 @@ class Precedents:
     rarity: np.ndarray
     """Per alarm. Alarms that every visit has say little about likeness."""
     vectors: sparse.csr_array
+    is_sign: np.ndarray
+    """Actions by alarms: whether the alarm can stand as evidence for the action."""
 
     @classmethod
-    def of(cls, visits: Cases, vocabulary: Sequence[str], actions: Sequence[str]) -> Self:
+    def of(
+        cls, visits: Cases, quiet: Cases, vocabulary: Sequence[str], actions: Sequence[str]
+    ) -> Self:
         profiles = profile(visits.windows, vocabulary)
         rarity = np.log((len(visits) + 2) / ((profiles > 0).sum(axis=0) + 1))
         vectors = _unit(profiles * rarity).astype(np.float32)
-        return cls(visits.asset_id, visits.at + 0.001, visits.targets(actions), rarity, vectors)
+        done = visits.targets(actions)
+        is_sign = _signs(profiles.toarray(), done, profile(quiet.windows, vocabulary))
+        return cls(visits.asset_id, visits.at + 0.001, done, rarity, vectors, is_sign)
 
     def most_like(
         self, windows: Windows, vocabulary: Sequence[str], action: np.ndarray, most: int
@@ -49,7 +55,9 @@ class Precedents:
 
     def to_payload(self) -> Payload:
         parts = {name: getattr(self.vectors, name) for name in ("data", "indices", "indptr")}
-        plain = {name: getattr(self, name) for name in ("asset_id", "at", "done", "rarity")}
+        plain = {
+            name: getattr(self, name) for name in ("asset_id", "at", "done", "rarity", "is_sign")
+        }
         return Payload(arrays=plain | parts)
 
     @classmethod
@@ -58,6 +66,20 @@ class Precedents:
         parts = tuple(arrays.pop(name) for name in ("data", "indices", "indptr"))
         shape = len(arrays["at"]), len(arrays["rarity"])
         return cls(**arrays, vectors=sparse.csr_array(parts, shape))
+
+
+def _signs(profiles: np.ndarray, done: np.ndarray, quiet: sparse.csr_array) -> np.ndarray:
+    """A model gives some weight even to the weather, which is no evidence to show an engineer.
+
+    An alarm is a sign of an action if it precedes it often, and twice as strongly as it fills
+    quiet times.
+    """
+    visits = np.maximum(done.sum(axis=0), 1)[:, None]
+    share, strength = (
+        done.T @ values / visits for values in (1.0 * (profiles > _LATELY), profiles)
+    )
+    usual = quiet.sum(axis=0) / max(quiet.shape[0], 1)
+    return (share >= _LEAST_SHARE) & (strength >= 2 * usual)
 
 
 def _unit(rows: sparse.sparray) -> sparse.csr_array:

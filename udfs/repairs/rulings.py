@@ -60,6 +60,10 @@ def rulings(windows: Windows, events: Events, actions: list[str]) -> Rulings:
     cases = windows.take(events.row)
     is_unseen = cases.age < events.age[cases.row]
     holds = 2 * np.bincount(cases.row, is_unseen, len(cases)) <= cases.sizes
+    # A later right action replaces an earlier one.
+    is_correction, newest = events.kind == "correct", np.full(len(windows), np.inf)
+    np.minimum.at(newest, events.row[is_correction], events.age[is_correction])
+    holds &= ~is_correction | (events.age == newest[events.row])
     action = events.places([*actions, NO_REPAIR])
 
     def marked(kind: str) -> np.ndarray:

@@ -12,7 +12,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from warehouse.clock import parse_time
-from warehouse.feedback.answer import Answer, complete
+from warehouse.feedback.answer import Answer, Published
 from warehouse.settings import read_settings
 from warehouse.storage.connection import open_published
 from warehouse.storage.draft import sync
@@ -34,7 +34,7 @@ def record(
     time = parse_time(str(as_of), read_settings(folder.settings).timezone) if as_of else None
     given = Answer(asset_id, verdict, action, rating, correct_action, time, comment)
     with closing(open_published(folder)) as published:
-        return write(folder, [asdict(complete(given, published))])
+        return write(folder, [asdict(Published(published).complete(given))])
 
 
 def write(folder: Folder, answers: Sequence[Mapping[str, object]]) -> Path:

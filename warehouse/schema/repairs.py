@@ -25,8 +25,10 @@ FEEDBACK = Table(
         Column("correct_action", "VARCHAR", "The right action, or `none` for no repair."),
         Column("comment", "VARCHAR", "Free text."),
         Column("given_at", "TIMESTAMPTZ", "When the answer was given, or else first loaded."),
-        Column("path", "VARCHAR", "The file that holds it."),
-        Column("line", "BIGINT", "Its line in that file."),
+        Column("path", "VARCHAR", "The file in which it was given."),
+        Column("line", "BIGINT", "Its line, if that is a dropped file."),
+        Column("record", "VARCHAR", "The file that keeps it with its time and action filled in."),
+        Column("fingerprint", "VARCHAR", "Identifies a dropped row, so that it is taken once."),
     ),
     rules=("verdict IN ('accept', 'reject')", "rating BETWEEN 1 AND 5"),
 )
