@@ -1,7 +1,9 @@
 """Fitting one classifier: try the candidates on held-back assets, keep one, calibrate it."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from udfs.risk import encoding
 from udfs.risk.classifier import Classifier, Scorer, margin_of
 from udfs.risk.encoding import Column, Encoding
 from udfs.risk.evidence import DEFECT, FOLDS, Cases, Evidence
-from udfs.risk.learners import LEARNERS, Task, compact
+from udfs.risk.learners import LEARNERS, Task, compact, one_thread_each
 from udfs.risk.measures import lead, log_losses
 
 FEWEST_EVENTS = 10
@@ -36,9 +38,10 @@ class Recipe:
     """Learn from two folds and calibrate on the third: a quarter of the work."""
 
 
+@one_thread_each()
 def fit(evidence: Evidence, cases: Cases, target: int, recipe: Recipe) -> Classifier:
     cases, labels = cases.labelled(target)
-    if not _is_learnable(cases, labels):
+    if not is_learnable(cases, labels):
         return constant(cases, target)
     screened = encoding.screen(evidence, cases, target)
     algorithms = _candidates(recipe, len(labels) * len(screened))
@@ -52,9 +55,10 @@ def fit(evidence: Evidence, cases: Cases, target: int, recipe: Recipe) -> Classi
     return _best(designs, {name: _MEMBERS[name] for name in algorithms}, cases, target, recipe)
 
 
+@one_thread_each()
 def age_alone(evidence: Evidence, cases: Cases, age: int | None) -> Classifier:
     """The baseline: risk rises, or falls, steadily with age. Without ages it is the fleet's."""
-    if age is None or not _is_learnable(*cases.labelled(DEFECT)):
+    if age is None or not is_learnable(*cases.labelled(DEFECT)):
         return constant(cases, DEFECT)
     designs = {"linear": [encoding.trend(evidence, age)]}
     return _best(designs, {AGE_ALONE: ("linear",)}, cases, DEFECT, Recipe())
@@ -66,7 +70,21 @@ def constant(cases: Cases, target: int) -> Classifier:
     return Classifier(FLEET_RATE, (), Platt(intercept=float(logit(rate, floor=1e-9))))
 
 
-def _is_learnable(cases: Cases, labels: np.ndarray) -> bool:
+def paper_tasks(
+    evidence: Evidence, cases: Cases, targets: Sequence[int], recipe: Recipe
+) -> list[Task]:
+    """What the paper's forest learns from, for those of `targets` that can be learned."""
+    tasks = []
+    for target in targets:
+        labelled, labels = cases.labelled(target)
+        if is_learnable(labelled, labels):
+            columns = _design(evidence, target, {}, "paper_forest", replace(recipe, encoding="woe"))
+            rows = encoding.training_matrix(columns, labelled)
+            tasks.append(Task(rows, labels, (True,) * len(columns), recipe.seed, (1, 1)))
+    return tasks
+
+
+def is_learnable(cases: Cases, labels: np.ndarray) -> bool:
     counts = np.bincount(FOLDS * labels + cases.fold, minlength=2 * FOLDS).reshape(2, FOLDS)
     totals = counts.sum(axis=1, keepdims=True)
     return bool(totals.min() >= FEWEST_EVENTS and (totals - counts).min() >= 2)
@@ -112,20 +130,24 @@ def _best(
     matrices = {name: encoding.training_matrix(columns, cases) for name, columns in designs.items()}
     size = (recipe.forest_trees[target != DEFECT], recipe.forest_features[target != DEFECT])
 
-    def learn(learner: str, is_used: np.ndarray | slice) -> Scorer:
+    def learn(learner: str, held_fold: int) -> Scorer:
+        is_used = cases.fold != held_fold
         is_woe = tuple(column.is_woe for column in designs[learner])
         task = Task(matrices[learner][is_used], labels[is_used], is_woe, recipe.seed, size)
         return compact(LEARNERS[learner].fit(task.balanced(recipe.balancing)))
 
-    folds = range(1 if recipe.is_trial else FOLDS)
-    margins, scorers = {name: np.zeros(len(labels)) for name in designs}, {}
-    for fold in folds:
-        is_held = cases.fold == fold
-        for name in designs:
-            scorers[name] = learn(name, ~is_held)
-            margins[name][is_held] = margin_of(scorers[name], matrices[name][is_held])
+    def learn_all(jobs: list[tuple[str, int]]) -> dict[tuple[str, int], Scorer]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return dict(zip(jobs, pool.map(lambda job: learn(*job), jobs), strict=True))
 
-    is_held = cases.fold < len(folds)
+    folds, served = ([0], 0) if recipe.is_trial else (list(range(FOLDS)), FOLDS)
+    scorers = learn_all([(name, fold) for name in designs for fold in folds])
+    margins = {name: np.zeros(len(labels)) for name in designs}
+    for (name, fold), scorer in scorers.items():
+        is_held = cases.fold == fold
+        margins[name][is_held] = margin_of(scorer, matrices[name][is_held])
+
+    is_held = np.isin(cases.fold, folds)
     held, weights = labels[is_held], cases.weight[is_held]
     platts, losses = {}, {}
     for algorithm, members in candidates.items():
@@ -137,8 +159,9 @@ def _best(
         if lead(losses[algorithm], losses[winner]) > _CLEAR_LEAD:
             winner = algorithm
 
+    if not recipe.is_trial:
+        scorers = learn_all([(name, served) for name in candidates[winner]])
     chosen = tuple(
-        (Encoding.of(designs[name]), scorers[name] if recipe.is_trial else learn(name, slice(None)))
-        for name in candidates[winner]
+        (Encoding.of(designs[name]), scorers[name, served]) for name in candidates[winner]
     )
     return Classifier(winner, chosen, platts[winner])

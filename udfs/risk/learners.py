@@ -1,7 +1,8 @@
 """The learners. Each fits a library's model, which `compact` turns into arrays for scoring."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,10 +17,21 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
+from threadpoolctl import ThreadpoolController
 
 from udfs.risk.classifier import Scorer
 from udfs.risk.network import Network
 from udfs.trees.convert import from_sklearn, from_xgboost
+
+_LIBRARIES = ThreadpoolController()
+
+
+@contextmanager
+def one_thread_each() -> Iterator[None]:
+    """Fits run side by side. On matrices this small, BLAS's own threads cost ten times the work."""
+    ignoring = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+    with _LIBRARIES.limit(limits=1, user_api="blas"), ignoring:
+        yield
 
 
 @dataclass(frozen=True)
@@ -141,10 +153,10 @@ def compact(model: Any) -> Scorer:
 def _fit(task: Task, *steps: Any) -> Pipeline:
     pipeline = Pipeline([(f"step{number}", step) for number, step in enumerate(steps)])
     weights = {f"{pipeline.steps[-1][0]}__sample_weight": task.weights}
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return pipeline.fit(task.rows.astype(float), task.labels, **weights)
+    return pipeline.fit(task.rows.astype(float), task.labels, **weights)
 
 
 def _grow(task: Task, parameters: dict[str, Any], rounds: int) -> xgboost.Booster:
-    data = xgboost.QuantileDMatrix(task.rows, task.labels, weight=task.weights, max_bin=64)
-    return xgboost.train(parameters | {"seed": task.seed, "max_bin": 64}, data, rounds)
+    shared: dict[str, Any] = {"max_bin": 64, "nthread": 1}
+    data = xgboost.QuantileDMatrix(task.rows, task.labels, weight=task.weights, **shared)
+    return xgboost.train(parameters | shared | {"seed": task.seed}, data, rounds)

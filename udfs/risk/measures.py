@@ -1,6 +1,7 @@
 """The measures of a backtest."""
 
 import numpy as np
+from scipy.stats import rankdata
 from sklearn import metrics
 
 from udfs.calibration import calibration_error
@@ -22,16 +23,33 @@ def of_occurrence(probability: np.ndarray, labels: np.ndarray) -> dict[str, floa
 
 
 def of_levels(probabilities: np.ndarray, levels: np.ndarray) -> dict[str, float]:
-    likeliest = probabilities.argmax(axis=1)
+    decisions = of_decisions(probabilities.argmax(axis=1), levels)
     return {
-        "macro_f1": metrics.f1_score(levels, likeliest, average="macro", labels=np.unique(levels)),
-        "accuracy": (likeliest == levels).mean(),
+        "macro_f1": decisions["f1"],
+        "accuracy": decisions["accuracy"],
         "log_loss": level_losses(probabilities, levels).mean(),
     }
 
 
+def of_decisions(said: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    """The paper's four. Of levels, each is the mean over the levels that occurred."""
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        truth,
+        said,
+        average="macro",
+        labels=[True] if truth.dtype == bool else np.unique(truth),
+        zero_division=0,
+    )
+    return {"accuracy": (said == truth).mean(), "precision": precision, "recall": recall, "f1": f1}
+
+
 def average_precision(probability: np.ndarray, labels: np.ndarray) -> float:
     return float(metrics.average_precision_score(labels, probability))
+
+
+def places(probability: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Per event: the share of the cases that are inspected before it is found."""
+    return rankdata(-probability)[labels] / len(labels)
 
 
 def gains(probability: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -42,7 +42,8 @@ class Network:
             units = np.exp(self.gamma * (2 * units @ self.hidden - lengths))
         elif self.hidden is not None:
             units = np.maximum(units @ self.hidden + self.hidden_bias, 0)
-        return units @ self.output + self.intercept
+        # Not `@`: BLAS would start threads of its own inside each of DuckDB's.
+        return np.einsum("ij,j->i", units, self.output) + self.intercept
 
     def to_payload(self) -> Payload:
         arrays = {name: v for name, v in vars(self).items() if isinstance(v, np.ndarray)}

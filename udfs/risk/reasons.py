@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numba import njit
 
 from udfs.payload import Payload
 
@@ -30,20 +31,13 @@ class Reasons:
     """Per feature. Within a topic, the features that read best come first."""
 
     def __call__(self, bins: np.ndarray, contributions: np.ndarray) -> pa.Array:
+        if (bins >= np.diff([*self.starts, len(self.phrases)])).any():  # the kernel checks no index
+            raise ValueError("These are not the bins of this model.")
         words, has_words = self._words
-        topics = np.array(self.topics)
-        numbers = bins + np.array(self.starts)
-        by_topic = contributions @ (topics[:, None] == np.arange(topics.max() + 1))
-        least = _LEAST_SHARE * np.maximum(by_topic, 0).sum(axis=1, keepdims=True)
-        can_speak = has_words[numbers] & (contributions > 0) & (by_topic > least)[:, topics]
-        strength = np.where(can_speak, by_topic[:, topics], 0)
-
-        assets, said = np.arange(len(bins)), []
-        for _ in range(_MOST):
-            feature = strength.argmax(axis=1)
-            is_silent = strength[assets, feature] <= 0
-            said.append(words.take(pa.array(numbers[assets, feature], mask=is_silent)))
-            strength[topics == topics[feature, None]] = 0
+        starts, topics = np.array(self.starts), np.array(self.topics)
+        numbers, moved = np.ascontiguousarray(bins + starts), np.ascontiguousarray(contributions)
+        chosen = _strongest(numbers, moved, topics, has_words)
+        said = [words.take(pa.array(place, mask=place < 0)) for place in chosen]
         first = said[0].fill_null(NOTHING)
         return pc.binary_join_element_wise(first, *said[1:], "; ", null_handling="skip")
 
@@ -58,3 +52,30 @@ class Reasons:
     @classmethod
     def from_payload(cls, payload: Payload) -> Self:
         return cls(**payload.meta)
+
+
+@njit(nogil=True, cache=True)
+def _strongest(
+    bins: np.ndarray, contributions: np.ndarray, topics: np.ndarray, has_words: np.ndarray
+) -> np.ndarray:
+    """Per place and asset: the bin that speaks for the next strongest topic, or -1."""
+    chosen = np.full((_MOST, len(bins)), -1)
+    strength, speaker = np.empty(len(topics)), np.empty(len(topics), np.int64)
+    for asset in range(len(bins)):
+        strength[:], speaker[:] = 0, -1
+        for feature, topic in enumerate(topics):
+            number, moved = bins[asset, feature], contributions[asset, feature]
+            strength[topic] += moved
+            if speaker[topic] < 0 and moved > 0 and has_words[number]:
+                speaker[topic] = number
+        least = 0.0
+        for value in strength:
+            least += _LEAST_SHARE * max(value, 0)
+        for place in range(_MOST):
+            best, highest = -1, least
+            for topic in range(len(topics)):
+                if strength[topic] > highest and speaker[topic] >= 0:
+                    best, highest = topic, strength[topic]
+            if best >= 0:
+                chosen[place, asset], speaker[best] = speaker[best], -1
+    return chosen
