@@ -24,6 +24,10 @@ _ENOUGH_EVENTS = 150
 """The held-back assets rotate until they have had this many defects, or all have had a turn."""
 _LEAD = 1
 """In standard errors of the log loss: less may be luck."""
+_RANKING_LEAD = 1.5
+_PRECISION_LEAD = 2
+"""With few defects the log loss is noisy. So it also counts if the defects are found sooner, in
+standard errors, or if the average precision is this many times the baseline's."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,14 @@ class Forecasts:
             return False
         both = (self.learner, self.baseline)
         ours, theirs = (measures.average_precision(p, self.is_event) for p in both)
-        losses = (measures.log_losses(p, self.is_event) for p in both)
-        return ours > theirs and measures.lead(*losses) > _LEAD
+        loss = measures.lead(*(measures.log_losses(p, self.is_event) for p in both))
+        ranking = measures.lead(*(measures.places(p, self.is_event) for p in both))
+        is_clear = loss > _LEAD or ranking > _RANKING_LEAD or ours > _PRECISION_LEAD * theirs
+        return ours > theirs and loss > -_LEAD and is_clear
+
+    @property
+    def loss(self) -> float:
+        return float(measures.log_losses(self.learner, self.is_event).mean())
 
     def beats_level_frequencies(self) -> bool:
         both = (self.level_learner, self.level_baseline)

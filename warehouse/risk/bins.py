@@ -1,10 +1,9 @@
 """Cutting features into bins, without a look at the outcomes, and putting cases into them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-import ibis
 import ibis.expr.types as ir
 import numpy as np
 import polars as pl
@@ -12,7 +11,10 @@ from ibis import _
 
 from udfs.risk.evidence import FIRST_VALUE, MISSING, UNSEEN
 from warehouse.build import Build
-from warehouse.risk.features import Feature, attach, slot
+from warehouse.quoting import literal
+from warehouse.risk.features import Feature, slot
+
+Edges = dict[str, list[float]]
 
 RARE = "(rare)"
 SCHEMA = pl.Schema(
@@ -58,35 +60,38 @@ def learn(
     return pl.DataFrame(rows, SCHEMA)
 
 
-def assign(
-    cases: ir.Table,
-    features: Mapping[int, Feature],
-    bins: ir.Table,
-    edges: Mapping[str, list[float]],
-) -> ir.Table:
-    """`cases` with each feature's value replaced by its bin's position."""
-    members = bins.select("feature", "position", member=_.members.unnest())
-    rows = cases
+def assign(cases: str, features: Mapping[int, Feature], bins: str, edges: Edges) -> str:
+    """The query `cases` with each feature's value replaced by its bin's position in `bins`.
+
+    This is text because Ibis takes longer to build its thousand branches than DuckDB to run them.
+    """
+    positions, joins = [], []
     for number, feature in features.items():
+        value = slot(number)
         if feature.is_category:
-            lookup = members.filter(_.feature == feature.name).select("position", "member")
-            rows = attach(rows, lookup, f"bin{number}", member=slot(number))
-    columns = {name: rows[name] for name in cases.columns}
-    for number, feature in features.items():
-        value = columns[slot(number)]
-        if feature.is_category:
-            position = value.isnull().ifelse(
-                MISSING, rows[f"bin{number}_position"].coalesce(UNSEEN)
+            position = f"coalesce({value}_bins.position, {UNSEEN})"
+            joins.append(
+                f"""LEFT JOIN (
+                    SELECT position, unnest(members) AS member FROM {bins}
+                    WHERE feature = {literal(feature.name)}
+                ) AS {value}_bins ON {value}_bins.member = {value}"""
             )
         else:
-            cuts = edges.get(feature.name, [])
-            below = [(value < edge, FIRST_VALUE + k) for k, edge in enumerate(cuts)]
-            position = ibis.cases((value.isnull(), MISSING), *below, else_=FIRST_VALUE + len(cuts))
-        columns[slot(number)] = position.cast("int16")
-    return rows.select(**columns)
+            position = _bisection(value, edges.get(feature.name, []), FIRST_VALUE)
+        positions.append(f"if({value} IS NULL, {MISSING}, {position})::SMALLINT AS {value}")
+    return f"SELECT cases.* REPLACE ({', '.join(positions)}) FROM ({cases}) cases {' '.join(joins)}"
 
 
-def edges_of(bins: pl.DataFrame) -> dict[str, list[float]]:
+def _bisection(value: str, edges: Sequence[float], first: int) -> str:
+    if not edges:
+        return str(first)
+    half = len(edges) // 2
+    below = _bisection(value, edges[:half], first)
+    above = _bisection(value, edges[half + 1 :], first + half + 1)
+    return f"CASE WHEN {value} < {edges[half]:.17e} THEN {below} ELSE {above} END"
+
+
+def edges_of(bins: pl.DataFrame) -> Edges:
     cuts = bins.drop_nulls("lower_bound").group_by("feature").agg(pl.col("lower_bound").sort())
     return dict(cuts.iter_rows())
 
@@ -95,13 +100,14 @@ def _value_counts(build: Build, cases: ir.Table, numbers: list[int]) -> pl.DataF
     """The most assets that had each value at one snapshot."""
     if not numbers:
         return pl.DataFrame()
-    counts = [
-        cases.group_by("snapshot", value=slot(number))
-        .aggregate(n=_.count())
-        .mutate(number=ibis.literal(number, "int32"))
+    rows = build.to_sql(cases)
+    counts = " UNION ALL ".join(
+        f"""SELECT {number} AS number, {slot(number)} AS value, count(*) AS n FROM cases
+            GROUP BY snapshot, {slot(number)}"""
         for number in numbers
-    ]
-    most = ibis.union(*counts).group_by("number", "value").aggregate(n=_.n.max())
+    )
+    most = f"""WITH cases AS NOT MATERIALIZED ({rows})
+               SELECT number, value, max(n) AS n FROM ({counts}) GROUP BY number, value"""
     return pl.DataFrame(build.fetch(most)).drop_nulls()
 
 

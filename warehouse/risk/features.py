@@ -69,32 +69,53 @@ def own_events(events: ir.Table, assets: ir.Table) -> ir.Table:
     return rows.group_by("asset_id", "on").aggregate(level=_.level.min())
 
 
-def describe(
-    cases: ir.Table,
-    fleet: ir.Table,
-    snapshots: ir.Table,
-    events: Mapping[str, ir.Table],
-    features: Sequence[Feature],
-    horizon_days: float,
-) -> ir.Table:
-    """`cases` with every feature's value. Nothing after a case's `day` reaches it.
+def histories(
+    events: Mapping[str, ir.Table], snapshots: ir.Table, horizon_days: float
+) -> dict[str, ir.Table]:
+    """Per kind of event: one row per asset and snapshot by which it had one."""
+    return {
+        kind: rows.join(snapshots, rows.on <= snapshots.day)
+        .group_by("asset_id", "snapshot")
+        .aggregate(
+            total=_.count(),
+            recent=(_.on > _.day - horizon_days).ifelse(1, 0).sum(),
+            latest=_.on.max(),
+            level=_.level.argmax(_.on, where=_.level.notnull()),
+        )
+        for kind, rows in events.items()
+    }
 
-    `cases` and `fleet` come from `in_service`; they differ for an asset that is not in the fleet.
+
+def peers(fleet: ir.Table, pasts: Mapping[str, ir.Table], features: Sequence[Feature]) -> ir.Table:
+    """Per snapshot: the assets and their events so far, in the fleet and in each group of it.
+
+    A `grouping` is a kind of event, for the whole fleet, or the slot of a `ratio` feature.
     """
+    parts = []
+    for kind in _kinds(features):
+        members = attach(fleet, pasts[kind], "own", asset_id="asset_id", snapshot="snapshot")
+        groupings = {kind: ibis.literal("")} | {name: _[name] for name in _ratios(features, kind)}
+        parts += [
+            members.group_by("snapshot", member=member)
+            .aggregate(assets=_.count(), total=_.own_total.fill_null(0).sum())
+            .mutate(grouping=ibis.literal(name))
+            for name, member in groupings.items()
+        ]
+    return ibis.union(*parts)
+
+
+def describe(
+    cases: ir.Table, pasts: Mapping[str, ir.Table], peers: ir.Table, features: Sequence[Feature]
+) -> ir.Table:
+    """`cases`, from `in_service`, with every feature's value. Nothing after its `day` is in one."""
     rows = cases
-    for kind in sorted({feature.events for feature in features if feature.events}):
-        past = _past(events[kind], snapshots, horizon_days)
-        members = attach(fleet, past, "own", asset_id="asset_id", snapshot="snapshot")
-        total = _.own_total.fill_null(0)
-        rate = members.group_by("snapshot").aggregate(rate=total.mean().nullif(0))
-        rows = attach(rows, past, kind, asset_id="asset_id", snapshot="snapshot")
-        rows = attach(rows, rate, f"fleet_{kind}", snapshot="snapshot")
-        for number, feature in enumerate(features):
-            if (feature.events, feature.kind) == (kind, "ratio"):
-                name = slot(number)
-                group = members.group_by("snapshot", member=name)
-                group = group.aggregate(assets=_.count(), total=total.sum())
-                rows = attach(rows, group, name, snapshot="snapshot", member=name)
+    for kind in _kinds(features):
+        rate = peers.filter(_.grouping == kind).select("snapshot", rate=_.total / _.assets)
+        rows = attach(rows, pasts[kind], kind, asset_id="asset_id", snapshot="snapshot")
+        rows = attach(rows, rate.filter(_.rate > 0), f"fleet_{kind}", snapshot="snapshot")
+        for name in _ratios(features, kind):
+            group = peers.filter(_.grouping == name)
+            rows = attach(rows, group, name, snapshot="snapshot", member=name)
     values = {slot(k): _value(rows, slot(k), feature) for k, feature in enumerate(features)}
     return rows.select(**({name: rows[name] for name in cases.columns} | values))
 
@@ -118,7 +139,8 @@ def _value(rows: ir.Table, name: str, feature: Feature) -> ir.Value:
     rate = rows[f"fleet_{feature.events}_rate"]
     if feature.kind == "ratio":
         # One event more on each side draws a small group towards the fleet's rate.
-        return (rows[f"{name}_total"] - own + 1) / (rows[f"{name}_assets"] * rate + 1)
+        total, assets = (rows[f"{name}_{count}"].fill_null(0) for count in ("total", "assets"))
+        return rows[name].notnull().ifelse((total - own + 1) / (assets * rate + 1), None)
     return rate.notnull().ifelse(own, None)  # before the fleet's first event, a count is unknown
 
 
@@ -147,11 +169,9 @@ def _of_date(date: ir.Value, today: ir.Value, feature: Feature) -> ir.Value:
     return (date <= today).ifelse(value, None)
 
 
-def _past(events: ir.Table, snapshots: ir.Table, horizon_days: float) -> ir.Table:
-    earlier = events.join(snapshots, events.on <= snapshots.day)
-    return earlier.group_by("asset_id", "snapshot").aggregate(
-        total=_.count(),
-        recent=(_.on > _.day - horizon_days).ifelse(1, 0).sum(),
-        latest=_.on.max(),
-        level=_.level.argmax(_.on, where=_.level.notnull()),
-    )
+def _kinds(features: Sequence[Feature]) -> list[str]:
+    return sorted({feature.events for feature in features if feature.events})
+
+
+def _ratios(features: Sequence[Feature], kind: str) -> list[str]:
+    return [slot(k) for k, f in enumerate(features) if (f.events, f.kind) == (kind, "ratio")]

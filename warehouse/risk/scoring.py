@@ -1,56 +1,37 @@
 """What the live view and the what-if macro score: each asset's bins under the serving model."""
 
+from collections.abc import Sequence
+
 import ibis
 import ibis.expr.types as ir
 import polars as pl
-from ibis import _
 
 from udfs.risk.evidence import UNSEEN
-from warehouse import expressions
 from warehouse.build import Build
 from warehouse.models.trained import Incumbent
 from warehouse.quoting import identifier, literal
 from warehouse.risk import bins, features
 from warehouse.risk.features import Feature, slot
-from warehouse.risk.register import cleaned, days
+from warehouse.risk.register import DAY_SECONDS, cleaned
+from warehouse.risk.upkeep import lost_columns
 
 
-def inputs(
-    build: Build, model: Incumbent, day: float | None = None, subjects: ir.Table | None = None
-) -> ir.Table:
-    """`asset_id` and `bins` of the assets in service on a day, by default the as-of time.
-
-    `subjects`, with the register's columns, are described in place of the fleet.
-    """
-    chosen = _features(model)
-    register = cleaned(build.table("assets"), build.table("clean_assets"))
-    today = days(expressions.build_as_of()) if day is None else ibis.literal(day, "float64")
-    dates = build.table("clean_assets").aggregate(n=_.count()).select(snapshot=0, day=today)
-    assets = features.attributes(register, chosen)
-    fleet = cases = features.in_service(assets, dates)
-    if subjects is not None:
-        cases = features.attributes(subjects, chosen).cross_join(dates)
-    events = {n: features.own_events(build.table(n), assets) for n in ("defects", "repairs")}
-    cases = features.describe(cases, fleet, dates, events, chosen, build.settings.risk.horizon_days)
-
-    lookup = build.table("internal.woe").filter(
-        _.model_version == model.version, _.target == "defect"
-    )
-    edges = bins.edges_of(pl.DataFrame(build.fetch(lookup.select("feature", "lower_bound"))))
-    binned = bins.assign(cases, dict(enumerate(chosen)), lookup, edges)
-    # A column that has left the export says nothing; a single missing value may say a lot.
-    lost = lost_columns(build, model)
-    positions = [UNSEEN if f.column in lost else binned[slot(k)] for k, f in enumerate(chosen)]
-    return binned.select(
-        "asset_id", bins=ibis.array(positions), model_version=ibis.literal(model.version)
-    )
+def peers(build: Build, model: Incumbent) -> ir.Table:
+    """The rows of `internal.risk_peers`."""
+    return features.peers(*_fleet(build, model, build.table("internal.risk_day")), _features(model))
 
 
-def lost_columns(build: Build, model: Incumbent) -> set[str]:
-    """The register columns that the model reads and that now hold no value."""
-    counts = build.connection.sql("SELECT count(COLUMNS(*)) FROM assets")
-    filled = {name for name, n in zip(counts.columns, counts.fetchall()[0], strict=True) if n}
-    return {feature.column for feature in _features(model) if feature.column} - filled
+def inputs(build: Build, model: Incumbent) -> str:
+    """A query for the rows of `internal.risk_inputs`."""
+    fleet, pasts = _fleet(build, model, build.table("internal.risk_day"))
+    return _binned(build, model, fleet, pasts, build.table("internal.risk_peers"))
+
+
+def inputs_on(build: Build, model: Incumbent, day: float) -> str:
+    """The same for an earlier day."""
+    dates = build.stage("risk_date", f"SELECT 0 AS snapshot, {day:.17e} AS day")
+    fleet, pasts = _fleet(build, model, dates)
+    return _binned(build, model, fleet, pasts, features.peers(fleet, pasts, _features(model)))
 
 
 def candidate(build: Build, model: Incumbent) -> str:
@@ -60,35 +41,67 @@ def candidate(build: Build, model: Incumbent) -> str:
     """
     types = dict(build.query("SELECT column_name, column_type FROM (DESCRIBE assets)"))
     values = {
-        name: f"(SELECT max(text) FROM given WHERE name = {literal(name.lower())})::{type}"
-        for name, type in types.items()
+        name: f"(max(text) FILTER (name = {literal(name)}))::{type}" for name, type in types.items()
     }
-    values["commissioned_on"] = f"least({values['commissioned_on']}, build_as_of())"
+    today = f"(SELECT to_timestamp(round(day * {DAY_SECONDS})) FROM internal.risk_day)"
+    values["commissioned_on"] = f"least({values['commissioned_on']}, {today})"
     row = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
-    scored = inputs(build, model, subjects=ibis.table(build.table("assets").schema(), "one_asset"))
-    known = ", ".join(map(literal, types))
+    known = f"[{', '.join(map(literal, types))}]"
+
+    chosen, dates = _features(model), build.table("internal.risk_day")
+    newcomer = ibis.table(build.table("assets").schema(), "one_asset")
+    cases = features.attributes(newcomer, chosen).cross_join(dates)
+    pasts = {kind: past.limit(0) for kind, past in _fleet(build, model, dates)[1].items()}
+    scored = _binned(build, model, cases, pasts, build.table("internal.risk_peers"))
     # Position by position, the column that must be mentioned for a bin to count.
     needs = ", ".join(
-        literal(f.column.lower()) if f.column not in (None, "commissioned_on") else "NULL"
-        for f in _features(model)
+        "NULL" if f.column in (None, "commissioned_on") else literal(str(f.column)) for f in chosen
     )
     return f"""
-        WITH given AS (
-            SELECT
-                CASE WHEN list_contains(list_transform([{known}], lambda c: lower(c)), lower(key))
-                THEN lower(key)
-                ELSE error('The register has no column "' || key || '". Did you mean "' || (
-                    SELECT arg_min(c, levenshtein(lower(c), lower(key))) FROM unnest([{known}]) t(c)
-                ) || '"?') END AS name,
-                value ->> '$' AS text
+        WITH matched AS (
+            SELECT key, value, list_min(list_transform({known}, lambda c:
+                {{'distance': levenshtein(lower(c), lower(key)), 'name': c}})) AS nearest
             FROM json_each(candidate::JSON)
         ),
-        one_asset AS (SELECT {row})
+        given AS (
+            SELECT
+                if(nearest.distance = 0, nearest.name, error(
+                    'The register has no column "' || key || '". Did you mean "' || nearest.name
+                    || '"?')) AS name,
+                value ->> '$' AS text
+            FROM matched
+        ),
+        one_asset AS (SELECT {row} FROM given)
         SELECT model_version, list_transform(list_zip(bins, [{needs}]), lambda pair:
             if(pair[2] IS NULL OR list_contains(mentioned, pair[2]), pair[1], {UNSEEN})
         )::USMALLINT[] AS bins
-        FROM ({build.to_sql(scored)}), (SELECT coalesce(list(name), []) AS mentioned FROM given)"""
+        FROM ({scored}), (SELECT coalesce(list(name), []) AS mentioned FROM given)"""
 
 
-def _features(model: Incumbent) -> list[Feature]:
+def _fleet(build: Build, model: Incumbent, dates: ir.Table) -> tuple[ir.Table, dict[str, ir.Table]]:
+    """The assets in service, and their histories."""
+    register = cleaned(build.table("assets"), build.table("clean_assets"))
+    started = features.attributes(build.table("clean_assets"), [])
+    events = {n: features.own_events(build.table(n), started) for n in ("defects", "repairs")}
+    fleet = features.in_service(features.attributes(register, _features(model)), dates)
+    return fleet, features.histories(events, dates, build.settings.risk.horizon_days)
+
+
+def _binned(
+    build: Build, model: Incumbent, cases: ir.Table, pasts: dict[str, ir.Table], peers: ir.Table
+) -> str:
+    chosen, version = _features(model), literal(model.version)
+    lookup = f"(FROM internal.woe WHERE model_version = {version} AND target = 'defect')"
+    edges = bins.edges_of(pl.DataFrame(build.fetch(f"SELECT feature, lower_bound FROM {lookup}")))
+    described = build.to_sql(features.describe(cases, pasts, peers, chosen))
+    binned = bins.assign(described, dict(enumerate(chosen)), lookup, edges)
+    # A column that has left the export says nothing; a single missing value may say a lot.
+    lost = lost_columns(build)
+    positions = ", ".join(
+        str(UNSEEN) if f.column in lost else slot(k) for k, f in enumerate(chosen)
+    )
+    return f"SELECT asset_id, [{positions}] AS bins, {version} AS model_version FROM ({binned})"
+
+
+def _features(model: Incumbent) -> Sequence[Feature]:
     return [Feature(**feature) for feature in model.payload.meta["features"]]

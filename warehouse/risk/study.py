@@ -1,6 +1,7 @@
 """The training set: one case per asset and snapshot, with its features and its outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import ibis
@@ -37,7 +38,18 @@ class Study:
     """Per category: the usual spelling of each value."""
 
 
-def prepare(build: Build) -> Study:
+@contextmanager
+def studying(build: Build) -> Iterator[Study]:
+    """A study for the length of the block, after which its memory is free for other assets."""
+    try:
+        yield _prepare(build)
+    finally:
+        staged = "SELECT table_name FROM duckdb_tables() WHERE temporary AND table_name ^@ 'risk_'"
+        for (name,) in build.query(staged):
+            build.query(f"DROP TABLE temp.{name}")
+
+
+def _prepare(build: Build) -> Study:
     register = cleaned(build.table("assets"), build.table("clean_assets"))
     n_assets = build.value("SELECT count(*) FROM clean_assets")
     if n_assets:
@@ -70,7 +82,9 @@ def prepare(build: Build) -> Study:
     fleet = features.in_service(assets, dates)
     share = MOST_CASES / (n_assets * len(plan.days))
     cases = fleet if share >= 1 else fleet.filter(_random(_.asset, 0) < share * _PRIME)
-    cases = features.describe(cases, fleet, dates, events, chosen, build.settings.risk.horizon_days)
+    pasts = features.histories(events, dates, build.settings.risk.horizon_days)
+    peers = build.stage("risk_peers", features.peers(fleet, pasts, chosen))
+    cases = features.describe(cases, pasts, peers, chosen)
     cases = _labelled(cases, events["defects"], dates, plan, list(levels), build.settings.seed)
 
     texts = {k: register[f.column] for k, f in enumerate(chosen) if f.kind == "category"}

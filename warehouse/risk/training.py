@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 
 from udfs.risk import fitting, measures
-from udfs.risk.evidence import DEFECT
+from udfs.risk.evidence import DEFECT, NO_DEFECT
 from udfs.risk.fitting import Recipe
 from udfs.risk.model import RiskModel
 from warehouse.build import Build
@@ -46,6 +46,8 @@ def train(build: Build, study: Study, incumbent: Incumbent | None) -> Trained:
         horizon / study.snapshots.window_days,
     )
 
+    duel = _duel(build, study, recipe, results, wins, incumbent)
+
     # The metrics are those of what is served.
     if not wins:
         results = {name: replace(r, learner=r.baseline) for name, r in results.items()}
@@ -70,7 +72,7 @@ def train(build: Build, study: Study, incumbent: Incumbent | None) -> Trained:
             "level_algorithm": recipe.algorithm if wins_levels else "class frequencies",
         },
         " ".join(notes),
-        _duel(build, study, results.get("time"), incumbent),
+        duel,
         {
             "internal.woe": _lookup(weighed, study.levels),
             "internal.risk_features": _features(weighed, study, model),
@@ -108,22 +110,43 @@ def _caveats(build: Build, study: Study, wins_levels: bool) -> Iterator[str]:
 
 
 def _duel(
-    build: Build, study: Study, ours: Forecasts | None, incumbent: Incumbent | None
+    build: Build,
+    study: Study,
+    recipe: Recipe,
+    results: dict[str, Forecasts],
+    wins: bool,
+    incumbent: Incumbent | None,
 ) -> Duel | None:
-    """On the newest snapshot, if its whole window came after the incumbent's data."""
-    snapshot = study.snapshots.days[0]
-    if not ours or not incumbent or incumbent.data_end > as_time(snapshot):
+    """The challenger against the serving version, on the cases of the deciding backtest.
+
+    Unless their whole window came after its data, the serving version has learned from them. Then
+    its algorithm stands in for it, fitted to the same cases as the challenger's.
+    """
+    split, tried = next(iter(results.items()))
+    if not incumbent or not tried.is_measurable:
         return None
+    baseline = replace(tried, learner=tried.baseline)
+    serving = RiskModel.from_payload(incumbent.payload)
+    algorithm = serving.occurrence.algorithm
+    if split == "time" and incumbent.data_end <= as_time(study.snapshots.days[0]):
+        theirs = _loss_on_newest(build, study, incumbent, serving)
+    elif algorithm in (fitting.AGE_ALONE, fitting.FLEET_RATE):
+        theirs = baseline.loss
+    elif algorithm == recipe.algorithm:
+        theirs = tried.loss
+    else:
+        theirs = backtest.run(build, study, replace(recipe, algorithm=algorithm))[1][split].loss
+    return Duel("log loss", (tried if wins else baseline).loss, theirs)
+
+
+def _loss_on_newest(build: Build, study: Study, incumbent: Incumbent, model: RiskModel) -> float:
     cases = build.table("risk_cases").filter(lambda t: t.snapshot == 0)
     cases = cases.join(build.table("risk_assets").select("asset", "asset_id"), "asset")
-    inputs = scoring.inputs(build, incumbent, snapshot)
-    rows = build.fetch(cases.join(inputs, "asset_id").select("outcome", "bins"))
-    theirs = RiskModel.from_payload(incumbent.payload).score(rows["bins"].combine_chunks())
-    return Duel(
-        "log loss",
-        measures.log_losses(ours.learner, ours.is_event).mean(),
-        measures.log_losses(theirs.to_numpy(), rows["outcome"].to_numpy() > 0).mean(),
-    )
+    outcomes = build.to_sql(cases.select("asset_id", "outcome"))
+    inputs = scoring.inputs_on(build, incumbent, study.snapshots.days[0])
+    rows = build.fetch(f"SELECT outcome, bins FROM ({outcomes}) JOIN ({inputs}) USING (asset_id)")
+    said = model.score(rows["bins"].combine_chunks()).to_numpy()
+    return float(measures.log_losses(said, rows["outcome"].to_numpy() != NO_DEFECT).mean())
 
 
 def _lookup(weighed: Weighed, levels: list[str]) -> pa.Table:

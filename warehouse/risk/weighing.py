@@ -36,12 +36,29 @@ class Weighed:
 
 def weigh(build: Build, study: Study, cases: ir.Table, most_rows: int = MOST_ROWS) -> Weighed:
     """Learn from the `cases` that are not `is_test`, and bin those that are."""
-    made = bins.learn(build, cases.filter(~_.is_test), study.features, study.spellings)
-    lookup = build.stage("risk_bins", made.to_arrow())
-    binned = bins.assign(cases, study.features, lookup, bins.edges_of(made))
-    binned = build.stage("risk_binned", binned)
+    made, binned = cut(build, study, cases)
     training, columns = binned.filter(~_.is_test), [slot(number) for number in study.features]
+    made, weights, evidence = tally(build, study, made, training)
+    sample = _sample(training, evidence, most_rows, study.snapshots.window_days)
+    test = binned.filter(_.is_test).mutate(weight=1)
+    return Weighed(
+        made, weights, evidence, _fetch(build, sample, columns), _fetch(build, test, columns)
+    )
 
+
+def cut(build: Build, study: Study, cases: ir.Table) -> tuple[pl.DataFrame, ir.Table]:
+    """The bins of the training side, and all cases in them."""
+    made = bins.learn(build, cases.filter(~_.is_test), study.features, study.spellings)
+    build.stage("risk_bins", made.to_arrow())
+    binned = bins.assign(build.to_sql(cases), study.features, "risk_bins", bins.edges_of(made))
+    return made, build.stage("risk_binned", binned)
+
+
+def tally(
+    build: Build, study: Study, made: pl.DataFrame, training: ir.Table
+) -> tuple[pl.DataFrame, pl.DataFrame, Evidence]:
+    """The first three fields of `Weighed`."""
+    columns = [slot(number) for number in study.features]
     made = made.with_row_index("code").cast({"code": pl.Int32})
     starts = made.filter(position=0)["code"].to_list()
     counts = build.stage("risk_counts", woe.count(training, columns, starts))
@@ -61,11 +78,7 @@ def weigh(build: Build, study: Study, cases: ir.Table, most_rows: int = MOST_ROW
         tallies["events"].to_numpy(),
         values,
     )
-    sample = _sample(training, evidence, most_rows, study.snapshots.window_days)
-    test = binned.filter(_.is_test).mutate(weight=1)
-    return Weighed(
-        made, weights, evidence, _fetch(build, sample, columns), _fetch(build, test, columns)
-    )
+    return made, weights, evidence
 
 
 def _sample(cases: ir.Table, evidence: Evidence, most: int, window_days: float) -> ir.Table:

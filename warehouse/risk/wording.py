@@ -14,7 +14,7 @@ _WORDS = {
     "category": "{column} {bin}",
     "number": "{column} {bin}",
     "age": "{column} {bin} years ago",
-    "year": "{column} in year {bin}",
+    "year": "{column} {bin}",
     "month": "{column} in month {bin}",
     "day": "{column} on day {bin} of the month",
     "weekday": "{column} on weekday {bin}",
@@ -50,6 +50,8 @@ def _subject(feature: Feature, position: int, bin: str) -> str | None:
         return None if feature.events else f"an uncommon {feature.column}"
     if (feature.kind, feature.column) == ("age", "commissioned_on"):
         return f"age {bin} years"
+    if feature.kind == "year":
+        bin = bin.replace("under", "before").replace("or more", "or later")
     events = feature.events or ""
     return _WORDS[feature.kind].format(
         column=feature.column, bin=bin, events=events, event=events.removesuffix("s")

@@ -117,11 +117,69 @@ RISK_GAINS = Table(
         Column("share_found_by_age", "DOUBLE", "The same when ranking by age alone."),
     ),
 )
+_TARGET = Column("target", "VARCHAR", "`defect`, or `level` given a defect.")
+RISK_COMPARISON = Table(
+    "risk_comparison",
+    "What `gridvitals compare` last measured: one row per target and recipe, and per baseline.",
+    (
+        Column("paper_table", "INTEGER", "The paper's table, 5 to 8; NULL for a baseline."),
+        _TARGET,
+        Column("encoding", "VARCHAR", "As `risk.encoding`."),
+        Column("algorithm", "VARCHAR", "As `risk.algorithm`, or the baseline's name."),
+        Column("balancing", "VARCHAR", "As `risk.balancing`."),
+        Column("split", "VARCHAR", "What was held back: `time` or `unseen_assets`."),
+        Column("n", "BIGINT", "Held-back cases."),
+        Column("accuracy", "DOUBLE", "When flagging above the fleet's rate; or of the top level."),
+        Column("precision", "DOUBLE", "Of the same decisions; for levels, their mean."),
+        Column("recall", "DOUBLE", "Of the same decisions; for levels, their mean."),
+        Column("f1", "DOUBLE", "Of the same decisions; for levels, their mean."),
+        Column("average_precision", "DOUBLE", "The area under the precision-recall curve."),
+        Column("auc", "DOUBLE", "The area under the ROC curve."),
+        Column("log_loss", "DOUBLE", "Of the calibrated probabilities."),
+        Column("calibration_error", "DOUBLE", "Mean gap between predicted and observed rates."),
+        Column("found_in_top_5_percent", "DOUBLE", "Share of the defects in the riskiest 5%."),
+        Column("found_in_top_10_percent", "DOUBLE", "Share of the defects in the riskiest 10%."),
+        Column("train_seconds", "DOUBLE", "The time to fit and calibrate."),
+        AS_OF,
+    ),
+)
+RISK_SEARCH = Table(
+    "risk_search",
+    "What `gridvitals compare --search` last tried: one row per stage and size of `paper_forest`.",
+    (
+        _TARGET,
+        Column("stage", "VARCHAR", "`curve`, `random` or `grid`."),
+        Column("features", "INTEGER", "Features tried at a split."),
+        Column("trees", "INTEGER", "Trees in the forest."),
+        Column("oob_error", "DOUBLE", "The share of out-of-bag cases classed wrongly."),
+        Column("oob_brier", "DOUBLE", "The Brier score on them, which decides."),
+        Column("is_chosen", "BOOLEAN", "The fewest trees within 1% of the grid's best score."),
+    ),
+)
 RISK_INPUTS = Table(
     "internal.risk_inputs",
     "One row per asset in service: what `live.defect_risk` scores.",
     (ASSET_ID, Column("bins", "USMALLINT[]", "Per feature, a `woe.position`."), MODEL_VERSION),
     key=("asset_id",),
+)
+RISK_DAY = Table(
+    "internal.risk_day",
+    "One row: the moment at which the fleet is described for scoring.",
+    (
+        Column("snapshot", "INTEGER", "Always 0."),
+        Column("day", "DOUBLE", "Days since 1970."),
+    ),
+)
+RISK_PEERS = Table(
+    "internal.risk_peers",
+    "One row per group of assets that share a history, at that moment.",
+    (
+        Column("snapshot", "INTEGER", "Always 0."),
+        Column("grouping", "VARCHAR", "A ratio feature's slot, or the fleet's kind of event."),
+        Column("member", "VARCHAR", "The model, manufacturer or site."),
+        Column("assets", "BIGINT", "Its assets in service."),
+        Column("total", "BIGINT", "Their events so far."),
+    ),
 )
 _MEMBERS = Column("members", "VARCHAR[]", "A category's values, in lower case and without spaces.")
 
@@ -145,7 +203,11 @@ TABLES = (
     WOE,
     RISK_FEATURES,
     RISK_GAINS,
+    RISK_COMPARISON,
+    RISK_SEARCH,
     RISK_INPUTS,
+    RISK_DAY,
+    RISK_PEERS,
     _of_every_version(WOE, _MEMBERS),
     _of_every_version(RISK_FEATURES),
     _of_every_version(RISK_GAINS),
