@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO ?= demo
+SUPERSET_VENV ?= .venv-superset
 
 .PHONY: demo test test-slow lint wheel-check bench durability superset spark-cluster reference
 
@@ -33,6 +34,16 @@ durability: $(VENV)/installed-dev
 # A standalone Spark master and two workers on loopback, checked against DuckDB.
 spark-cluster: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks._spark_cluster
+
+# Apache Superset, in an environment of its own, against the demo: see docs/bi-tools.md.
+superset: $(VENV)/installed-dev $(SUPERSET_VENV)/installed
+	SUPERSET=$(abspath $(SUPERSET_VENV))/bin/superset \
+	    $(BIN)/python -m pytest tests/server/superset_check.py
+
+$(SUPERSET_VENV)/installed: tests/server/superset-requirements.txt
+	$(PYTHON) -m venv $(SUPERSET_VENV)
+	$(SUPERSET_VENV)/bin/python -m pip install --quiet -r $<
+	touch $@
 
 reference: $(VENV)/installed
 	$(BIN)/python -m docs.make_reference

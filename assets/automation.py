@@ -80,8 +80,9 @@ def _arrivals(folder: Folder) -> tuple[str | None, str | None]:
     """A digest of the files that have settled, and the name of one that has not."""
     settings = read_settings(folder.settings)
     paths = {*input_files(folder, settings), *view_files(folder), *folder.feedback.rglob("*")}
+    paths |= {folder.settings, folder.root / settings.repairs.mapping}
     states, waiting = [], None
-    for path in sorted(path for path in (*paths, folder.settings) if path.is_file()):
+    for path in sorted(path for path in paths if path.is_file()):
         if is_settled(path, settings):
             status = path.stat()
             states.append(f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")

@@ -33,6 +33,7 @@ def run(folder: Folder, graph: Graph, selected: Collection[str], request: Reques
     """Bring the selected assets up to date and publish them together."""
     outcome = Outcome()
     with drafting(folder, request) as build:
+        build.check_engine()
         outcome.marks = build.log.marks
         _forget_removed(build, graph)
         models = [a.name.removesuffix("_model") for a in graph.assets.values() if a.kind == "model"]

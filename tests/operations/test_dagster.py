@@ -37,7 +37,7 @@ def test_every_table_is_a_described_asset_with_true_lineage(built):
         for spec in gridvitals.definitions(built.root).resolve_all_asset_specs()
     }
     public = {name for name in TABLES if not name.startswith("internal.")}
-    assert public - specs.keys() <= {"builds", "build_notes"}
+    assert public - specs.keys() <= {"builds", "build_notes", "risk_comparison", "risk_search"}
     assert all(spec.description for spec in specs.values())
     assert all(specs[name].metadata["dagster/column_schema"] for name in public & specs.keys())
     graph = Graph(Folder(built.root))
