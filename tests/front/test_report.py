@@ -118,7 +118,7 @@ def test_an_empty_plant_has_a_page_that_gives_no_all_clear(plant, visit):
 
 def test_a_lone_spike_does_not_set_a_charts_scale_but_the_newest_reading_does():
     calm = [0.9] * 20
-    for values, lowest in ((calm + [-50.0] + calm, 0), (calm + [-4.0], -4)):
+    for values, lowest in (([*calm, -50.0, *calm], 0), ([*calm, -4.0], -4)):
         times = [utc("2024-07-01") + timedelta(hours=n) for n in range(len(values))]
         health = pl.DataFrame({"ts": times, "tci": values, "tci_low": values})
         figure = charts.condition(times[-1], health, *[health.clear()] * 4)
