@@ -22,8 +22,9 @@ _NOT_TEXT = {
     *(f"{sign}{size}" for sign in ("", "u") for size in ("tinyint", "smallint", "integer")),
     *("bigint", "ubigint", "hugeint"),
 }
-# Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
-_FORMULA_START = literal(r"(^|;)([\s\x22]*[=+\-@＝＋－＠])")
+# Where the list separator is a semicolon, a spreadsheet sees no quotes in these lines, and starts a
+# new cell after a semicolon or a line break.
+_FORMULA_START = literal(r"(^|[;\r\n])([\s\x22]*[=+\-@＝＋－＠])")
 
 log = logging.getLogger("gridvitals")
 

@@ -37,7 +37,7 @@ def built(tmp_path_factory):
     plant.write(
         "sql/odd.sql",
         """SELECT site AS "=site", longitude, 'inf'::DOUBLE AS far, [1, 2] AS list,
-                  e'\\t=1' AS tabbed FROM assets ORDER BY asset_id""",
+                  e'\\t=1\\n=2' AS tabbed FROM assets ORDER BY asset_id""",
     )
     plant.build("odd", "readings")
     return plant
@@ -65,11 +65,11 @@ def test_parquet_keeps_text_as_it_is(built, tmp_path):
 
 def test_csv_text_cannot_become_a_formula(built, tmp_path):
     export(built.root, tmp_path / "odd.csv", "odd")
-    header, *rows = csv.reader((tmp_path / "odd.csv").read_text("utf-8").splitlines())
+    header, *rows = csv.reader((tmp_path / "odd.csv").read_text("utf-8").splitlines(True))
     assert header[0] == "'=site"
     guarded = ["'=1+1", "'+SUM(A1)", "'-2+3", "'@cmd", "a;'=1+1"]
     assert [row[0] for row in rows] == guarded + TEXTS[5:]
-    assert rows[0][1:] == ["-8.5", "inf", "[1, 2]", "'\t=1"]
+    assert rows[0][1:] == ["-8.5", "inf", "[1, 2]", "'\t=1\n'=2"]
 
 
 def test_excel_text_stays_text(built, tmp_path):
