@@ -1,6 +1,12 @@
-"""The ranked list that joins the three methods. Its logic is `sql/live/worklist.sql`."""
+"""The ranked list that joins the three methods. Its logic is `sql/internal/worklist.sql`."""
 
-from assets.declare import history, stored
+from assets.declare import asset, history
+from warehouse.build import Build
 
-worklist = stored("decisions", "worklist")
+
+@asset("decisions", ["internal.worklist"])
+def worklist(build: Build) -> None:
+    build.write("worklist", "FROM internal.worklist")
+
+
 worklist_history = history("decisions", "worklist")

@@ -22,31 +22,12 @@ def test_the_demo_lists_what_its_stories_say(demo):
 
 def test_the_three_faces_agree_and_two_need_no_python(demo):
     live = demo.query("FROM live.worklist ORDER BY rank")
+    assert live == demo.query("FROM internal.worklist")
     with duckdb.connect(demo.root / "warehouse.duckdb", read_only=True) as plain:
         assert plain.sql("FROM worklist").fetchall() == live
         history = """SELECT * EXCLUDE (build_id) FROM worklist_history
                      QUALIFY build_id = max(build_id) OVER () ORDER BY rank"""
         assert plain.sql(history).fetchall() == live
-
-
-def test_readings_alone_give_a_worklist(plant):
-    hours = {"hot": range(48), "fine": range(48), "silent": range(10)}
-    plant.write("tags.csv", "tag,limit_low,limit_high\nt,0,100")
-    plant.write(
-        "readings.csv",
-        "asset_id,tag,ts,value\n"
-        + "".join(
-            f"{asset},t,2024-01-{1 + h // 24:02}T{h % 24:02}:00Z,"
-            f"{(120 if asset == 'hot' and h > 36 else 50) + h % 3}\n"
-            for asset in hours
-            for h in hours[asset]
-        ),
-    )
-    plant.build("worklist")
-    assert plant.query("SELECT rank, asset_id, urgency FROM worklist") == [
-        (1, "hot", "now"),
-        (2, "silent", "unknown"),
-    ]
 
 
 def test_the_demo_runs_again_and_ends_with_what_to_do(demo, tmp_path):

@@ -11,7 +11,7 @@ from warehouse.schema.worklist import URGENCIES
 class Inputs(Views):
     def __init__(self):
         findings = (f"internal.{n}_findings" for n in ("alarm", "condition", "data", "register"))
-        super().__init__("internal.criticalities", *findings, "live.worklist")
+        super().__init__("internal.criticalities", *findings, "internal.worklist")
 
     def sensed(self, asset, state, value=760.0, ts=NOW, worst=None, **limits):
         tci = (750 - value) / 90
@@ -58,7 +58,7 @@ class Inputs(Views):
         )
 
     def listed(self, columns):
-        return self.db.sql(f"SELECT {columns} FROM live.worklist ORDER BY rank").fetchall()
+        return self.db.sql(f"SELECT {columns} FROM internal.worklist ORDER BY rank").fetchall()
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def inputs(database):
 
 def test_an_alert_is_due_now_and_names_the_reading(inputs):
     inputs.sensed("A", "alert")
-    inputs.sensed("healthy", "healthy", 650.0)
+    inputs.sensed("healthy", "within limits", 650.0)
     inputs.sensed("one noisy sample", "beyond limit")
     assert inputs.listed("asset_id, urgency, reason, action, due_at") == [
         (
@@ -99,7 +99,7 @@ def test_a_low_reading_names_the_lower_limit(inputs):
 
 
 def test_a_warning_gives_the_usual_repair_and_is_due_at_the_early_end(inputs):
-    inputs.sensed("A", "healthy", 730.0)
+    inputs.sensed("A", "within limits", 730.0)
     inputs.add(
         "warnings",
         "A",

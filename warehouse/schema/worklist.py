@@ -1,5 +1,7 @@
 """What to do, and in which order."""
 
+from dataclasses import replace
+
 from warehouse.schema.table import AS_OF, ASSET_ID, Column, Table, prediction
 
 URGENCIES = ("now", "soon", "unknown", "watch", "planned")
@@ -32,4 +34,6 @@ WORKLIST = Table(
     rules=(f"urgency IN {URGENCIES}",),
 )
 
-TABLES = prediction(WORKLIST)
+_, _LIVE, _HISTORY = prediction(WORKLIST)
+
+TABLES = (WORKLIST, replace(_LIVE, description="The same rows as `worklist`."), _HISTORY)
