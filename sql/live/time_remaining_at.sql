@@ -41,7 +41,7 @@ first_tag AS (
         min(trend.hours - hours_passed) AS hours,
         min(trend.low - hours_passed) AS low,
         min(trend.high - hours_passed) AS high,
-        arg_min(tag, (trend.hours, tag)) AS tag
+        arg_min(tag, (trend.hours, tag)) FILTER (isfinite(trend.hours)) AS tag
     FROM trends
     GROUP BY asset_id
 ),
@@ -88,6 +88,7 @@ targets AS (
         known_tci <= 0 AS is_there,
         [hours, low, high] AS ends,
         if(is_there, known_worst_tag, coalesce(tag, known_worst_tag)) AS tag,
+        'trend' AS method,
         epoch(asked_at) - epoch(known_at) > hold_seconds AS is_stale,
         serving_version('time_remaining') AS model_version
     FROM origin LEFT JOIN first_tag USING (asset_id)
@@ -102,6 +103,7 @@ targets AS (
         is_down,
         [life.hours - hours_passed, life.low - hours_passed, life.high - hours_passed],
         NULL,
+        life.method,
         epoch(asked_at) - epoch(read_at) > hold_seconds,
         serving_version('time_remaining_defect')
     FROM origin JOIN survival USING (asset_id)
@@ -128,6 +130,7 @@ SELECT
     within[2] AS hours_low,
     within[3] AS hours_high,
     if(hours_low IS NULL, NULL, tag) AS tag,
+    method,
     is_stale,
     model_version
 FROM bounded

@@ -31,7 +31,10 @@ class Examples:
         seconds = (column[name].to_numpy() for name in ("interval_seconds", "gap_seconds"))
         histories = Histories.of(column["history"], column["renewals"], *seconds)
         group = group_of(column["asset_type"], asset_types)[histories.owner]
-        points = np.flatnonzero(histories.clock + horizons[-1] * HOUR <= histories.closes)
+        # One an hour, so that a count of windows measures the evidence at any sampling rate.
+        is_new_hour = np.diff(np.ceil(histories.epoch / HOUR), prepend=-np.inf) != 0
+        has_future = histories.clock + horizons[-1] * HOUR <= histories.closes
+        points = np.flatnonzero(is_new_hour & has_future)
         if len(points) > MAX_EXAMPLES:
             # Types get like shares, however many assets and readings each has.
             lots = np.random.default_rng(seed).random(len(points))

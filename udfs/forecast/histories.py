@@ -9,6 +9,7 @@ import pyarrow as pa
 HOUR = 3600.0
 LOWEST = -100.0
 """The index has no lower bound, but a garbled reading must not swamp the sums."""
+_MOST_PIECES = 32
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,18 @@ class Histories:
     epoch: np.ndarray
     tci: np.ndarray
     clock: np.ndarray
-    """Seconds on one axis for all. A point stands for the time since the point before it."""
+    """Seconds on one axis for all. A point stands for the interval that ends with it."""
+    knots: np.ndarray
     area: np.ndarray
-    """The integral of the index along `clock`."""
+    """The integral of the index along the clock, at each of `knots`."""
     opens: np.ndarray
     """The clock when the point's stretch begins."""
     closes: np.ndarray
     """The clock at the last point of its stretch."""
     origin: np.ndarray
     """The clock when each history begins."""
+    interval_hours: np.ndarray
+    """How often each history is sampled."""
 
     @classmethod
     def of(
@@ -61,10 +65,11 @@ class Histories:
             epoch,
             tci,
             clock,
-            np.cumsum(tci * seconds),
+            *_integral(clock, tci, seconds / interval_seconds[owner]),
             opens[edges[stretch]],
             clock[edges[stretch + 1] - 1],
             opens[is_first],
+            interval_seconds / HOUR,
         )
 
     @property
@@ -72,18 +77,30 @@ class Histories:
         """The last point of each history."""
         return np.flatnonzero(np.diff(self.owner, append=len(self.origin)))
 
-    def means(self, points: np.ndarray, hours: float, count: int, since: np.ndarray) -> np.ndarray:
+    def means(
+        self, points: np.ndarray, hours: float | np.ndarray, count: int, since: np.ndarray
+    ) -> np.ndarray:
         """The means of the `count` steps up to each point, oldest first.
 
+        `hours` is the length of a step, or a column with that of each point.
         A step that begins before the clock `since` is NaN.
         """
         edges = self.clock[points, None] - np.arange(count, -1, -1) * hours * HOUR
-        areas = np.interp(edges, np.append(0, self.clock), np.append(0, self.area))
+        areas = np.interp(edges, self.knots, self.area)
         return np.where(edges[:, :-1] >= since[:, None], np.diff(areas) / (hours * HOUR), np.nan)
 
     def later(self, points: np.ndarray, hours: np.ndarray) -> np.ndarray:
         """The index at each of `hours` after each point."""
         return np.interp(self.clock[points, None] + hours * HOUR, self.clock, self.tci)
+
+
+def _integral(
+    clock: np.ndarray, tci: np.ndarray, intervals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Knots and the area up to each. A hole of several `intervals` is bridged by a line."""
+    pieces = np.append(0, np.cumsum(intervals.clip(1, _MOST_PIECES).astype(int)))
+    knots = np.interp(np.arange(pieces[-1] + 1), pieces, np.append(0, clock))
+    return knots, np.append(0, np.cumsum(np.interp(knots[1:], clock, tci) * np.diff(knots)))
 
 
 def _owners(lists: pa.ListArray) -> np.ndarray:

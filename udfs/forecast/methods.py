@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from udfs.forecast.windows import Windows
+from udfs.forecast.windows import STEPS, Windows
 from udfs.networks import layers
 
 METHODS = ("persistence", "drift", "ridge", "lstm", "paper")
 PERSISTENCE, DRIFT, RIDGE, LSTM, PAPER = range(len(METHODS))
 PATCH = 12
 """Hours that the LSTM takes in at a time: a week in 14 steps trains far faster than in 168."""
-_DRIFT_STEPS = np.arange(12) - 5.5
 
 
 def persistence(windows: Windows, horizons: np.ndarray) -> np.ndarray:
@@ -17,8 +16,13 @@ def persistence(windows: Windows, horizons: np.ndarray) -> np.ndarray:
 
 
 def drift(windows: Windows, horizons: np.ndarray) -> np.ndarray:
-    """The slope of the last twelve hours, carried on."""
-    slope = windows.steps[:, -len(_DRIFT_STEPS) :] @ _DRIFT_STEPS / (_DRIFT_STEPS @ _DRIFT_STEPS)
+    """The slope over eight hours, or three slower intervals, carried on.
+
+    It is the median of the last five such slopes, which one wild reading does not move.
+    """
+    lag = np.round(3 * windows.interval_hours).clip(8, STEPS - 5).astype(int)[:, None]
+    before = np.take_along_axis(windows.steps, np.arange(STEPS - 5, STEPS) - lag, axis=1)
+    slope = np.median((windows.steps[:, -5:] - before) / lag, axis=1)
     return windows.now[:, None] + np.nan_to_num(slope)[:, None] * horizons
 
 

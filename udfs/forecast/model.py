@@ -77,7 +77,9 @@ class Forecaster:
     def interval(
         self, windows: Windows, method: np.ndarray, tci: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        band = self.bands[windows.group, method] * windows.change[:, None, None]
+        # Between two readings the backtest saw a straight line, where the index in fact wanders.
+        unseen = np.sqrt(np.maximum(windows.interval_hours[:, None] / self.horizons, 1))
+        band = self.bands[windows.group, method] * (windows.change[:, None] * unseen)[..., None]
         return tci + band[..., 0], np.minimum(tci + band[..., 1], 1)
 
     def _by_one(self, method: int, windows: Windows) -> np.ndarray:

@@ -16,7 +16,9 @@ MIN_TO_CALIBRATE = 12
 _RANDOM_WALK_BAND = np.array([-1.28, 1.28])
 PENALTY = 3000
 LARGEST_MOVE = 6
-"""In units of `Windows.change`. A spike that nothing foretold must not steer the fit."""
+"""In units of `Windows.change`, per ten hours. A spike that nothing foretold must not steer."""
+MARGIN = 0.98
+"""A method is served only with an RMSE below this share of persistence's: less may be luck."""
 
 
 def rivals(wanted: str) -> list[int]:
@@ -38,7 +40,8 @@ def fit(
     usual_change = examples.usual_change(groups) if usual_change is None else usual_change
     windows = examples.in_units_of(usual_change).windows
     moves = (examples.targets - windows.now[:, None]) / windows.change[:, None]
-    moves = np.clip(moves, -LARGEST_MOVE, LARGEST_MOVE)
+    largest = LARGEST_MOVE * np.maximum(horizons / 10, 1)
+    moves = np.clip(moves, -largest, largest)
     inputs = methods.ridge_inputs(windows)
     ridge = np.stack(
         [_ridge(inputs[windows.group == g], moves[windows.group == g]) for g in range(groups)]
@@ -75,7 +78,10 @@ def choose(
     forecasts: dict[int, np.ndarray],
     wanted: str,
 ) -> Forecaster:
-    """Serve each type the method with the least squared error on its held-back windows."""
+    """Serve each type the method with the least squared error on its held-back windows.
+
+    An error counts up to 1, so that one garbled reading does not decide.
+    """
     if model.is_forced:
         return replace(model, served=np.full_like(model.served, METHODS.index(wanted)))
     served = model.served.copy()
@@ -84,10 +90,11 @@ def choose(
         if rows.sum() >= MIN_TO_CHOOSE:
             has_learned = (learned.windows.group == group).sum() >= MIN_TO_LEARN
             errors = {
-                method: np.mean((tci - held_back.targets)[rows] ** 2)
+                method: np.mean((tci - held_back.targets)[rows].clip(-1, 1) ** 2)
                 for method, tci in forecasts.items()
                 if has_learned or method < RIDGE
             }
+            errors[PERSISTENCE] *= MARGIN**2
             served[group] = min(errors, key=errors.__getitem__)
     return replace(model, served=served)
 
@@ -98,7 +105,7 @@ def calibrate(
     """Size each interval to leave a tenth of the errors of `rows` on either side."""
     bands, windows = model.bands.copy(), held_back.windows
     # An index that rests at 1 is forecast without error, and says nothing of one that moves.
-    rows = rows & (np.abs(windows.shape[:, -24:]).max(axis=1) > 1e-3)
+    rows = rows & ~windows.is_resting
     if rows.sum() < MIN_TO_CALIBRATE:
         bands[:] = np.sqrt(model.horizons / 3)[:, None] * _RANDOM_WALK_BAND
         return replace(model, bands=bands)

@@ -4,7 +4,7 @@ from udfs import features
 from udfs.forecast import HISTORY
 from udfs.functions import Function
 
-_HOURS = "STRUCT(hours DOUBLE, low DOUBLE, high DOUBLE)"
+_HOURS = "hours DOUBLE, low DOUBLE, high DOUBLE"
 """With an 80% interval. Infinity stands for never."""
 
 FUNCTIONS = (
@@ -12,14 +12,14 @@ FUNCTIONS = (
     Function(
         "hours_to_limit",
         ("VARCHAR", "DOUBLE", "DOUBLE", "DOUBLE[]", HISTORY),
-        _HOURS,
+        f"STRUCT({_HOURS})",
         "udfs.remaining.limit:LimitClock",
     ),
     # hours_to_defect(version, asset_type, hours_since_defect, hours_since_renewal, features)
     Function(
         "hours_to_defect",
         ("VARCHAR", "DOUBLE", "DOUBLE", features.SQL_TYPE),
-        _HOURS,
+        f"STRUCT({_HOURS}, method VARCHAR)",
         "udfs.remaining.defect:DefectClock",
     ),
 )

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from udfs.features import MEASURES, cube
 from udfs.payload import Payload
 
+NETWORK, BASELINE = "survival network", "age alone"
 AGES = 4
 """The first inputs, which say how old the asset is. The rest describe its tags."""
 _LARGEST_INPUT = 5
@@ -77,6 +78,10 @@ class Survival:
     scaler: Scaler
     weights: dict[str, np.ndarray]
 
+    @property
+    def method(self) -> str:
+        return NETWORK if self.tags else BASELINE
+
     def log_hours(self, inputs: np.ndarray) -> np.ndarray:
         return forward(self.weights, self.scaler(inputs))
 
@@ -114,15 +119,19 @@ class DefectClock:
         features: pa.ListArray,
     ) -> pa.Array:
         """NULL for a type that has no model, and for a row that lacks most of its tags."""
-        hours = np.full((len(asset_type), 3), np.nan)
+        hours, method = np.full((len(asset_type), 3), np.nan), np.full(len(asset_type), None)
         for name, model in self.by_type.items():
             rows = pc.equal(asset_type, name)
             given = (c.filter(rows) for c in (hours_since_defect, hours_since_renewal, features))
             since_defect, since_renewal, own_features = given
             inputs = inputs_of(since_defect, since_renewal, own_features, model.tags)
-            hours[np.asarray(rows)] = model.hours(inputs)
+            hours[np.asarray(rows)], method[np.asarray(rows)] = model.hours(inputs), model.method
         is_unknown = pa.array(np.isnan(hours[:, 0]))
-        return pa.StructArray.from_arrays(list(hours.T), ["hours", "low", "high"], mask=is_unknown)
+        return pa.StructArray.from_arrays(
+            [*hours.T, pa.array(method, pa.string())],
+            ["hours", "low", "high", "method"],
+            mask=is_unknown,
+        )
 
     def to_payload(self) -> Payload:
         parts = {str(i): model.to_payload() for i, model in enumerate(self.by_type.values())}

@@ -11,9 +11,11 @@ from udfs.payload import Payload
 from udfs.remaining.censored import Spread
 from udfs.remaining.trend import hours_to_zero
 
-USUAL_FACTORS = (0.6, 1.5)
+USUAL_FACTORS = (0.5, 2.0)
 """The interval as multiples of the hours, before there are declines to learn from."""
 MIN_DECLINES = 8
+NEAR = 0.5
+"""A decline that has brought the index below this is surer to go on, and has its own interval."""
 MAX_CASES = 40_000
 _WEEK = 168 * HOUR
 
@@ -26,6 +28,7 @@ class Cases:
     epoch: np.ndarray
     decline: np.ndarray
     """Cases of one asset and week share a number: they are hardly more evidence than one."""
+    is_near: np.ndarray
     said: np.ndarray
     took: np.ndarray
     is_reached: np.ndarray
@@ -46,7 +49,8 @@ class Cases:
             column["asset_type"].to_numpy(zero_copy_only=False)[owner],
             epoch,
             column["asset"].to_numpy()[owner] * 10_000 + epoch // _WEEK,
-            hours_to_zero(histories, points, seconds[owner] / HOUR, lookback[owner]),
+            histories.tci[points] < NEAR,
+            hours_to_zero(histories, points, lookback[owner]),
             (np.minimum(reached, histories.closes[points]) - histories.clock[points]) / HOUR,
             reached <= histories.closes[points],
         )
@@ -63,24 +67,17 @@ class Cases:
 
 @dataclass(frozen=True)
 class LimitClock:
-    factors: dict[str, tuple[float, float]]
-    """By asset type, where it has had enough declines. The upper one may be infinite."""
+    near: dict[str, tuple[float, float]]
+    """The interval's factors by asset type, given enough declines. The upper may be infinite."""
+    far: dict[str, tuple[float, float]]
 
     @classmethod
     def fit(cls, cases: Cases, rows: np.ndarray) -> Self:
         """From `rows`: the cases in which a trend led to the limit."""
-        factors = {}
-        for asset_type in np.unique(cases.asset_type[rows]):
-            own = rows & (cases.asset_type == asset_type)
-            has_ended = own & (cases.is_reached | (cases.took > 2 * cases.said))
-            if len(np.unique(cases.decline[has_ended])) >= MIN_DECLINES:
-                ratios = cases.ratios(own)
-                low, high = ratios.quantile(0.1), ratios.quantile(0.9)
-                factors[asset_type] = (min(low, 0.9), max(high, 1.1))
-        return cls(factors)
+        return cls(_factors(cases, rows & cases.is_near), _factors(cases, rows & ~cases.is_near))
 
-    def factors_of(self, asset_type: str) -> tuple[float, float]:
-        return self.factors.get(asset_type, USUAL_FACTORS)
+    def factors_of(self, asset_type: str, is_near: bool) -> tuple[float, float]:
+        return (self.near if is_near else self.far).get(asset_type, USUAL_FACTORS)
 
     def score(
         self,
@@ -91,22 +88,34 @@ class LimitClock:
         history: pa.ListArray,
     ) -> pa.Array:
         """The hours from the newest point of each history."""
-        seconds = interval_seconds.to_numpy()
-        histories = _histories(history, renewals, seconds)
-        hours = hours_to_zero(
-            histories, histories.newest, seconds / HOUR, lookback_hours.to_numpy()
-        )
+        histories = _histories(history, renewals, interval_seconds.to_numpy())
+        hours = hours_to_zero(histories, histories.newest, lookback_hours.to_numpy())
         types = asset_type.dictionary_encode()
-        factors = np.array([self.factors_of(name) for name in types.dictionary.to_pylist()])
-        low, high = hours * factors[types.indices.to_numpy()].T
+        names = types.dictionary.to_pylist()
+        factors = np.array([[self.factors_of(n, near) for near in (False, True)] for n in names])
+        is_near = histories.tci[histories.newest] < NEAR
+        low, high = hours * factors[types.indices.to_numpy(), is_near.astype(int)].T
         return pa.StructArray.from_arrays([hours, low, high], ["hours", "low", "high"])
 
     def to_payload(self) -> Payload:
-        return Payload({"factors": self.factors})
+        return Payload(vars(self))
 
     @classmethod
     def from_payload(cls, payload: Payload) -> Self:
         return cls(**payload.meta)
+
+
+def _factors(cases: Cases, rows: np.ndarray) -> dict[str, tuple[float, float]]:
+    factors = {}
+    for asset_type in np.unique(cases.asset_type[rows]):
+        own = rows & (cases.asset_type == asset_type)
+        has_ended = own & (cases.is_reached | (cases.took > 2 * cases.said))
+        if len(np.unique(cases.decline[has_ended])) >= MIN_DECLINES:
+            ratios = cases.ratios(own)
+            low, high = ratios.quantile(0.1), ratios.quantile(0.9)
+            # Declines that came to nothing do not say how early a real one can end.
+            factors[asset_type] = (USUAL_FACTORS[0] if low > 1.1 else min(low, 0.9), max(high, 1.1))
+    return factors
 
 
 def _histories(history: pa.ListArray, renewals: pa.ListArray, seconds: np.ndarray) -> Histories:

@@ -7,7 +7,7 @@ from torch import nn
 from udfs.networks.training import reproducible, weights_of
 from udfs.remaining.trials import Rows
 
-UNITS, BATCH, UPDATES, RATE, PENALTY = 32, 128, 500, 0.01, 0.01
+UNITS, BATCH, UPDATES, RATE, PENALTY = 32, 128, 500, 0.03, 0.02
 
 
 class Committee(nn.Module):
@@ -47,7 +47,7 @@ def fit_committee(
         for update, batch in enumerate(draws.split(BATCH, dim=1)):
             # Looking away at a random time leaves the likelihood true, and keeps the far future,
             # which the tags cannot foretell, from drowning the near one.
-            reach = (2 * torch.rand(batch.shape) ** 2).clamp(1e-3, 1)
+            reach = (1.5 * 30 ** -torch.rand(batch.shape)).clamp(max=1)
             until = torch.minimum(seen.gather(1, batch), max_hours * reach)
             is_seen = has_ended[batch] & (t[batch] <= until)
             mean, log_spread = committee(x[batch]).unbind(dim=2)

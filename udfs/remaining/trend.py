@@ -14,9 +14,9 @@ MIN_STEADINESS, AMPLE_STEADINESS = 5, 10
 MIN_BEND = 3
 """The curvature over its standard error."""
 MIN_FALL = 0.03
-RISES_OUTDONE = 4
-"""The fall must be this many times the upper quartile of earlier changes over as long."""
-_EARLIER_BINS = 96
+RISES_OUTDONE = 3.5
+"""The fall must be this many times the top decile of earlier changes over as long."""
+_EARLIER_BINS = 240
 _X = np.arange(BINS) - (BINS - 1) / 2
 _BOW = _X**2 - np.mean(_X**2)
 _LEAST_SCATTER = 1e-4
@@ -24,9 +24,10 @@ _LEAST_SCATTER = 1e-4
 
 
 def hours_to_zero(
-    histories: Histories, points: np.ndarray, interval_hours: np.ndarray, lookback_hours: np.ndarray
+    histories: Histories, points: np.ndarray, lookback_hours: np.ndarray
 ) -> np.ndarray:
     """For each point, the hours that its steadiest decline leaves; infinite without one."""
+    interval_hours = histories.interval_hours[histories.owner[points]]
     since = np.maximum(
         histories.origin[histories.owner[points]], histories.clock[points] - lookback_hours * HOUR
     )
@@ -45,15 +46,15 @@ def hours_to_zero(
         )
         rows = rows[fall[rows] > RISES_OUTDONE * _rise(histories, points[rows], width, since[rows])]
 
-        decline = _Decline.through(means[rows], width)
+        decline = _Decline.through(means[rows], width, interval_hours[rows])
         off_course = decline.departures(histories, points[rows], width)
         usual_peak = np.maximum(_quantile(off_course[:, :-6], 0.9), 0)
         goes_on = off_course[:, -1] < usual_peak + fall[rows] / 2
         # It is the dips below the course that touch the limit.
         left = decline.hours_to(-_quantile(off_course, 0.15))
         best[rows[goes_on]], hours[rows[goes_on]] = steadiness[rows[goes_on]], left[goes_on]
-    # An index above 0 cannot get there before its next value.
-    return np.maximum(hours, interval_hours)
+    # Hourly values cannot tell less.
+    return np.maximum(hours, 1)
 
 
 @dataclass(frozen=True)
@@ -63,22 +64,23 @@ class _Decline:
     level: np.ndarray
     pace: np.ndarray
     quickening: np.ndarray
+    interval_hours: np.ndarray
 
     @classmethod
-    def through(cls, means: np.ndarray, width: float) -> Self:
+    def through(cls, means: np.ndarray, width: float, interval_hours: np.ndarray) -> Self:
         """A line, bent down where the means clearly are: wear tends to feed on itself."""
         slope, bow = means @ _X / (_X @ _X), means @ _BOW / (_BOW @ _BOW)
         scatter = (means - slope[:, None] * _X - bow[:, None] * _BOW).std(axis=1, ddof=3)
         bow *= -bow * np.sqrt(_BOW @ _BOW) > MIN_BEND * (scatter + _LEAST_SCATTER)
-        # A value stands for the hour before it, so the newest is centred half an hour ago.
-        now = BINS / 2 - 0.5 / width
+        # A value stands for the interval before it, so the newest is centred half of one ago.
+        now = BINS / 2 - 0.5 * interval_hours / width
         level = means.mean(axis=1) + slope * now + bow * (now**2 - np.mean(_X**2))
-        return cls(level, -(slope + 2 * bow * now) / width, -bow / width**2)
+        return cls(level, -(slope + 2 * bow * now) / width, -bow / width**2, interval_hours)
 
     def departures(self, histories: Histories, points: np.ndarray, width: float) -> np.ndarray:
         """How far the index was above this course, in 24 steps up to now."""
-        step = max(width / 24, 1)
-        ago = (np.arange(24)[::-1] + 0.5) * step - 0.5
+        step = np.maximum(width / 24, self.interval_hours)[:, None]
+        ago = (np.arange(24)[::-1] + 0.5) * step - 0.5 * self.interval_hours[:, None]
         course = self.level[:, None] + self.pace[:, None] * ago - self.quickening[:, None] * ago**2
         since = np.maximum(histories.opens[points], histories.clock[points] - BINS * width * HOUR)
         return histories.means(points, step, 24, since) - course
@@ -95,9 +97,13 @@ def _widths(lookback_hours: float) -> list[float]:
 
 
 def _rise(histories: Histories, points: np.ndarray, width: float, since: np.ndarray) -> np.ndarray:
-    """How far the index used to go up over the span of a line: what goes up also comes down."""
+    """How far the index used to climb over the span of a line: what goes up also comes down.
+
+    Of the span's three thirds the middling one counts, so that the jump at a repair is no climb.
+    """
     means = histories.means(points, width, _EARLIER_BINS, since)
-    return _quantile(means[:, BINS - 1 :] - means[:, : 1 - BINS], 0.75)
+    thirds = means[:, 2:] - means[:, :-2]
+    return _quantile(3 * np.median([thirds[:, :-4], thirds[:, 2:-2], thirds[:, 4:]], axis=0), 0.9)
 
 
 def _quantile(values: np.ndarray, share: float) -> np.ndarray:

@@ -3,6 +3,8 @@
 from warehouse.build import Build
 
 MAX_ASSETS, MAX_TYPES = 200, 16
+LEAST_STEP_SECONDS = 600
+"""Hours ahead, a faster index says no more, and would crowd the weeks out of a training sample."""
 
 
 def outlook_assets(build: Build) -> str:
@@ -17,6 +19,7 @@ def outlook_assets(build: Build) -> str:
             WHERE ts <= build_as_of() GROUP BY asset_id
         )
         SELECT asset_id, coalesce(asset_type, '') AS asset_type, has_readings, interval_seconds,
+            greatest(interval_seconds, {LEAST_STEP_SECONDS}) AS step_seconds,
             hold_seconds, greatest(hold_seconds, 7200) AS gap_seconds,
             greatest({build.settings.condition.max_hours}, 720, 48 * interval_seconds / 3600)
                 AS lookback_hours,

@@ -30,8 +30,8 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
     examples = _examples(build, "FROM asset_health", types, horizons)
     if examples is None or len(examples) < MIN_WINDOWS:
         raise NotEnoughData(
-            f"Needs an index that runs for {horizons[-1]:g} h and {MIN_WINDOWS} intervals more "
-            "without a gap or repair."
+            f"Needs an index in {MIN_WINDOWS} different hours, each followed by "
+            f"{horizons[-1]:g} h without a gap or repair."
         )
 
     cut = float(np.quantile(examples.windows.epoch, 0.75))
@@ -61,14 +61,17 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
 def _examples(build: Build, health: str, types: list[str], horizons: np.ndarray) -> Examples | None:
     """From the newest `MAX_ROWS` of the teachers' index."""
     assets = build.fetch(
-        f"""WITH histories AS (
-                SELECT asset_id, list({{'epoch': epoch(ts), 'tci': tci}}) AS history
+        f"""WITH steps AS (
+                SELECT asset_id, epoch(max(ts)) AS epoch, arg_max(tci, ts) AS tci
                 FROM ({health}) JOIN teachers USING (asset_id)
                 WHERE tci IS NOT NULL AND ts <= last_ts AND epoch(ts) > epoch(last_ts)
-                    - interval_seconds * {MAX_ROWS} / (SELECT count(*) FROM teachers)
-                GROUP BY asset_id
+                    - step_seconds * {MAX_ROWS} / (SELECT count(*) FROM teachers)
+                GROUP BY asset_id, ceil(epoch(ts) / step_seconds)
+            ), histories AS (
+                SELECT asset_id, list({{'epoch': epoch, 'tci': tci}}) AS history
+                FROM steps GROUP BY asset_id
             )
-            SELECT asset_type, interval_seconds, gap_seconds, renewals, history
+            SELECT asset_type, step_seconds AS interval_seconds, gap_seconds, renewals, history
             FROM histories JOIN teachers USING (asset_id) ORDER BY asset_id"""
     )
     return Examples.draw(assets, types, horizons, build.settings.seed) if len(assets) else None

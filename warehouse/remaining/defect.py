@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from udfs.remaining import training
-from udfs.remaining.defect import DefectClock, inputs_of
+from udfs.remaining.defect import BASELINE, DefectClock, inputs_of
 from udfs.remaining.training import FOLDS, Candidate
 from udfs.remaining.trials import Rows, Trial
 from warehouse.build import Build
@@ -15,7 +15,8 @@ from warehouse.models.trained import Duel, Incumbent, Metric, Trained
 from warehouse.remaining import lives
 
 MIN_FAILURES, MAX_TYPES = 3, 8
-NETWORK, BASELINE = "survival network", "age alone"
+MARGIN = 0.95
+"""The tags are served only with a Brier score below this share of age's: less may be luck."""
 
 
 def train(build: Build, incumbent: Incumbent | None) -> Trained:
@@ -33,11 +34,10 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         learned, baseline = (
             training.fit(rows, t, len(failures), cut, max_hours, seed) for t in (tags, [])
         )
-        served = learned if learned.across.brier() < baseline.across.brier() else baseline
+        served = learned if learned.across.brier() < MARGIN * baseline.across.brier() else baseline
 
         models[name] = served.model
-        method = NETWORK if served is learned else BASELINE
-        chosen[name] = {"method": method, "failures": len(failures)}
+        chosen[name] = {"method": served.model.method, "failures": len(failures)}
         starts.append(rows.epoch.min())
         subject = f"defect, {name}" if name else "defect"
         metrics += _metrics(served, baseline, subject, by_asset)

@@ -34,17 +34,21 @@ def train(build: Build) -> Trained:
             FROM histories JOIN teachers USING (asset_id) ORDER BY asset_id, tag"""
     )
     if not len(tags):
-        return Trained(LimitClock({}).to_payload(), "trend", None, note=_note(LimitClock({})))
+        model = LimitClock({}, {})
+        return Trained(model.to_payload(), "trend", None, note=_note(model))
     max_hours = build.settings.condition.max_hours
     cases = Cases.draw(tags, build.settings.seed)
     model = LimitClock.fit(cases, cases.said <= max_hours)
     start = datetime.fromtimestamp(cases.epoch.min(), UTC) if len(cases.epoch) else None
     factors = {
-        name: [round(factor, 3) if np.isfinite(factor) else None for factor in ends]
-        for name, ends in model.factors.items()
+        f"{place}_factors": {
+            name: [round(factor, 3) if np.isfinite(factor) else None for factor in ends]
+            for name, ends in by_type.items()
+        }
+        for place, by_type in vars(model).items()
     }
     metrics = _metrics(cases, max_hours)
-    return Trained(model.to_payload(), "trend", start, metrics, {"factors": factors}, _note(model))
+    return Trained(model.to_payload(), "trend", start, metrics, factors, _note(model))
 
 
 def _metrics(cases: Cases, max_hours: float) -> list[Metric]:
@@ -61,17 +65,19 @@ def _metrics(cases: Cases, max_hours: float) -> list[Metric]:
     earlier = LimitClock.fit(cases.known_at(cut), is_said & (cases.epoch < cut))
     is_late = is_said & (cases.epoch >= cut)
     for name in np.unique(cases.asset_type[is_late & is_known]):
-        rows = is_late & (cases.asset_type == name)
-        below, not_above = cases.ratios(rows).share_below(np.array(earlier.factors_of(name)))
-        share, n = not_above - below, int(rows.sum())
-        subject = f"limit, {name}" if name else "limit"
-        metrics.append(Metric("coverage", share, "nominal", 0.8, subject=subject, n=n))
+        rows, covered = is_late & (cases.asset_type == name), 0.0
+        for is_near in np.unique(cases.is_near[rows]):
+            own, ends = rows & (cases.is_near == is_near), earlier.factors_of(name, is_near)
+            below, not_above = cases.ratios(own).share_below(np.array(ends))
+            covered += (not_above - below) * own.sum()
+        subject, n = f"limit, {name}" if name else "limit", int(rows.sum())
+        metrics.append(Metric("coverage", covered / n, "nominal", 0.8, subject=subject, n=n))
     return metrics
 
 
 def _note(model: LimitClock) -> str:
     note = "The hours to the limit carry a steady decline on; a sudden one is not foreseen."
-    if model.factors:
+    if model.near:
         return note
     low, high = USUAL_FACTORS
-    return f"{note} With too few past declines, the interval is an assumed {low}–{high} times."
+    return f"{note} With too few past declines, the interval is an assumed {low:g}–{high:g} times."
