@@ -97,6 +97,17 @@ def test_rejects_have_their_true_lines(bench, monkeypatch, chunk_bytes):
     ]
 
 
+@pytest.mark.parametrize(
+    "rows", [["1", "2,3,4", "5,6"], ["1,2,", "3", "5,6"], ["3,4,5", "", "5,6,7,8", "5,6"]]
+)
+def test_a_long_row_does_not_hide_a_short_one(bench, rows):
+    whole = [f"B,2024-02-0{day},7,8" for day in range(1, 9)]
+    lines = [f"A,2024-01-0{day + 1},{row}" if row else "" for day, row in enumerate(rows)]
+    bench.write("readings.csv", "\n".join(["asset,ts,a,b", *whole, *lines])).load("readings")
+    values = bench.column("SELECT value FROM readings WHERE asset_id = 'A' ORDER BY ts, tag")
+    assert values == ([1, 2, 5, 6] if rows[0] == "1,2," else [5, 6])
+
+
 def test_packed_parquet_and_json_lines(bench):
     frame = pl.DataFrame(ROWS, ["asset_id", "tag", "ts", "value"], orient="row")
     later = {"value": "12", "asset_id": 9, "tag": "oil", "ts": 1709280900000, "quality": "Good"}

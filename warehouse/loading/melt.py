@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from warehouse.loading.staging import Piece
@@ -97,28 +96,41 @@ def _melt(rows: pl.DataFrame, tags: Sequence[str]) -> pa.Table:
     """The filled cells of rows that are in the order of asset and time, in the order of the key."""
     if rows.is_empty():
         return _SCHEMA.empty_table()
-    values = rows.select(map(str, range(len(tags)))).to_numpy(order="fortran").T.ravel()
-    sizes = rows["asset_id"].to_physical().rle().struct.field("len").to_numpy().astype(np.int64)
-    runs, starts = np.repeat(sizes, len(tags)), np.repeat(np.cumsum(sizes) - sizes, len(tags))
-    tag_of_run = np.tile(np.arange(len(tags), dtype=np.int32), len(sizes))
-    row = np.arange(len(values))
-    row -= np.repeat(np.cumsum(runs) - runs - starts, runs)
-    cell = np.repeat(tag_of_run * np.int64(len(rows)), runs)
-    cell += row
-    tag, value = np.repeat(tag_of_run, runs), values.take(cell)
-    if (is_empty := np.isnan(value)).any():
-        tag, row, value = tag[~is_empty], row[~is_empty], value[~is_empty]
+    sizes = rows["asset_id"].to_physical().rle().struct.field("len")
+    # Assets with as many rows as the one before them, as sampled ones have, are moved together.
+    groups = sizes.rle().struct.unnest().rows()
+
+    def spread(cells: np.ndarray) -> np.ndarray:
+        """Cells by tag and row, either of which may be left out, by asset, tag and time."""
+        wide = np.broadcast_to(cells, (len(tags), len(rows)))
+        long, start = np.empty((len(rows), len(tags)), cells.dtype), 0
+        for assets, size in groups:
+            end = start + assets * size
+            by_asset = wide[:, start:end].reshape(len(tags), assets, size).swapaxes(0, 1)
+            long[start:end].reshape(by_asset.shape)[:] = by_asset
+            start = end
+        return long.ravel()
+
+    def repeated(own: pa.Array) -> pa.Array:
+        if own.null_count == len(own):
+            return pa.nulls(len(rows) * len(tags), own.type)
+        if own.type != _TEXT:
+            return pa.array(spread(own.to_numpy()), own.type)
+        is_null = spread(own.is_null().to_numpy(False)) if own.null_count else None
+        codes = spread(own.indices.fill_null(0).to_numpy())
+        return pa.DictionaryArray.from_arrays(codes, own.dictionary, is_null, safe=False)
+
+    value = spread(rows.select(map(str, range(len(tags)))).to_numpy(order="fortran").T)
+    tag = spread(np.arange(len(tags), dtype=np.int32)[:, None])
     columns = {
-        "tag": pa.DictionaryArray.from_arrays(tag, pa.array(tags, pa.string()), safe=False),
         "value": value,
+        "tag": pa.DictionaryArray.from_arrays(tag, pa.array(tags), safe=False),
     }
-    for name in set(_NAMES) - columns.keys():
-        own = _column(rows[name])
-        is_empty = own.null_count == len(own)
-        columns[name] = (
-            pa.nulls(len(row), own.type) if is_empty else pc.take(own, row, boundscheck=False)
-        )
-    return pa.table([columns[name] for name in _NAMES], schema=_SCHEMA)
+    long = pa.table(
+        [columns[name] if name in columns else repeated(_column(rows[name])) for name in _NAMES],
+        schema=_SCHEMA,
+    )
+    return long.filter(~is_empty) if (is_empty := np.isnan(value)).any() else long
 
 
 def _to_arrow(rows: pl.DataFrame) -> pa.Table:

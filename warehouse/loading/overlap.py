@@ -4,6 +4,8 @@ New keys and plain repeats go straight to their files. `ledger` is left with the
 change something.
 """
 
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import UTC
 
 import numpy as np
@@ -12,7 +14,9 @@ import pyarrow.compute as pc
 
 from warehouse.build import Build
 from warehouse.loading import melt, records
+from warehouse.loading.ahead import ahead
 from warehouse.loading.periods import HOUR_MICROSECONDS, periods
+from warehouse.loading.staging import Piece
 from warehouse.schema.loading import FILES, SHADOWS
 from warehouse.storage.scope import MAX_LISTED_ASSETS, TICK, Scope
 from warehouse.storage.series import Part
@@ -20,12 +24,44 @@ from warehouse.storage.series import Part
 _SHADOW = SHADOWS["readings"].name
 
 
-def store_plain(build: Build, readings: pa.Table) -> pa.Table:
-    """Store what is new or repeated of readings whose keys are sorted and unique; give the rest."""
+@dataclass(frozen=True)
+class _File:
+    """Written, but not yet listed in its series."""
+
+    series: str
+    part: Part
+    scope: Scope
+    counts: pa.Table
+
+
+def store_plain(build: Build, by_period: Iterable[list[Piece]]) -> Iterator[pa.Table]:
+    """Store the readings that are new or repeated, and give the others."""
+    stored = build.store.parts("readings")
+
+    def prepare(pieces: list[Piece]) -> tuple[pa.Table | _File, pa.Table]:
+        once, others = melt.sorted_readings(pieces)
+        if not len(once):
+            return once, others
+        first, last = (time.as_py() for time in pc.min_max(once["ts"]).values())
+        is_new = not any(part.first_ts <= last and first <= part.last_ts for part in stored)
+        return _write(build, "readings", once) if is_new else once, others
+
+    # No key is in two periods, so none of these files is needed before the end.
+    written = []
+    for once, others in ahead(prepare, by_period):
+        if isinstance(once, _File):
+            written.append(once)
+        elif len(once) and len(changes := _store_overlapping(build, once)):
+            yield changes
+        if len(others):
+            yield others
+    if written:
+        _list(build, *written)
+
+
+def _store_overlapping(build: Build, readings: pa.Table) -> pa.Table:
+    """`readings` have sorted and unique keys. Those that are neither new nor repeats are left."""
     scope = scope_of(readings)
-    if not build.store.parts("readings", scope):
-        _append(build, "readings", readings, "loaded")
-        return readings[:0]
     rows = build.to_sql(readings.append_column("n", [np.arange(len(readings))]))
     build.query(f"CREATE OR REPLACE TEMP TABLE overlap AS {_overlap(build, rows, scope)}")
     found = build.fetch("SELECT n, is_repeat FROM overlap")
@@ -36,8 +72,9 @@ def store_plain(build: Build, readings: pa.Table) -> pa.Table:
     new = readings.filter(is_new)
     hours = new["ts"].cast(pa.int64()).to_numpy() // HOUR_MICROSECONDS
     for start, end in periods(*np.unique(hours, return_counts=True)):
-        _append(build, "readings", new.filter((hours >= start) & (hours < end)), "loaded")
-    _append(build, _SHADOW, readings.filter(is_repeat), "repeated")
+        _list(build, _write(build, "readings", new.filter((hours >= start) & (hours < end))))
+    if is_repeat.any():
+        _list(build, _write(build, _SHADOW, readings.filter(is_repeat)))
     return readings.filter(~is_new & ~is_repeat)
 
 
@@ -81,23 +118,31 @@ def _drop_spare_copies(build: Build, rows: str, scope: Scope) -> None:
     stored = build.value(f"SELECT count(*) FROM ({build.store.scan(_SHADOW, scope)}) WHERE {meant}")
     if stored > sum(counts.values()):
         meant += f""" AND (file_id, asset_id, tag, ts) IN (
-            SELECT spare_id, asset_id, tag, ts FROM overlap JOIN ({rows}) USING (n) WHERE {spare})"""
+            SELECT spare_id, asset_id, tag, ts FROM overlap JOIN ({rows}) USING (n)
+            WHERE {spare})"""
     build.store.delete(_SHADOW, meant, scope)
 
 
-def _append(build: Build, name: str, readings: pa.Table, outcome: str) -> None:
-    if not len(readings):
-        return
-    if name == _SHADOW:
+def _write(build: Build, series: str, readings: pa.Table) -> _File:
+    """It makes no query, so that any thread can call it."""
+    if series == _SHADOW:
         nothing = pa.nulls(len(readings), pa.int32())
-        said = pa.DictionaryArray.from_arrays(np.zeros(len(readings), np.int32), [outcome])
+        said = pa.DictionaryArray.from_arrays(np.zeros(len(readings), np.int32), ["repeated"])
         for column, cells in {"outcome": said, "by_file_id": nothing, "by_line": nothing}.items():
             readings = readings.append_column(column, cells)
-    scope, path = scope_of(readings), build.store.new_path(name)
+    scope, path = scope_of(readings), build.store.new_path(series)
     melt.write(readings, path)
     assert scope.start and scope.end
-    build.store.swap(name, [], [Part(path.name, len(readings), scope.start, scope.end - TICK)])
-    build.log.record(name, scope)
     counts = pa.Table.from_struct_array(pc.value_counts(readings["file_id"]))
-    counts = counts.rename_columns(["file_id", "n"])
-    records.add_outcomes(build, f"SELECT *, '{outcome}' AS outcome {build.to_sql(counts)}")
+    part = Part(path.name, len(readings), scope.start, scope.end - TICK)
+    return _File(series, part, scope, counts.rename_columns(["file_id", "n"]))
+
+
+def _list(build: Build, *files: _File) -> None:
+    series = files[0].series
+    build.store.swap(series, [], [file.part for file in files])
+    for file in files:
+        build.log.record(series, file.scope)
+    outcome = "repeated" if series == _SHADOW else "loaded"
+    counts = build.to_sql(pa.concat_tables(file.counts for file in files))
+    records.add_outcomes(build, f"SELECT *, '{outcome}' AS outcome {counts}")

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from warehouse.build import Build
 from warehouse.errors import UserError, suggestion
 from warehouse.loading import formats
-from warehouse.loading.ahead import ahead
 from warehouse.loading.columns import Columns, match_columns
 from warehouse.loading.convert import convert
 from warehouse.loading.dialect import Dialect
@@ -131,7 +130,7 @@ def _read_batch(build: Build, batch: list[Unit], dialect: Dialect, staging: Stag
         build.query(f"INSERT INTO new_rejects BY NAME {build.to_sql(rejects.to_arrow())}")
 
     def cells(tally: Tally) -> Iterator[pl.DataFrame]:
-        for unit, rows, broken in ahead(_chunks(batch)):
+        for unit, rows, broken in _chunks(batch):
             build.progress(f"reading {unit}")
             tally.count("rows_read", broken["file_id"], dialect.width)
             is_last_line = pl.col("reason").str.contains("cut off")
@@ -156,26 +155,25 @@ def _read_batch(build: Build, batch: list[Unit], dialect: Dialect, staging: Stag
 
 def _chunks(batch: list[Unit]) -> Iterator[tuple[Unit, pl.DataFrame, pl.DataFrame]]:
     """The files' cells and broken rows, small files joined, each with the last file in it."""
-    tables: list[pa.Table] = []
+    tables: list[pl.DataFrame] = []
     broken: list[tuple[int, int, str, str]] = []
     size, width = 0, len(batch[0].sheet.header)
 
     def joined(unit: Unit) -> tuple[Unit, pl.DataFrame, pl.DataFrame]:
-        cells = pl.DataFrame(pa.concat_tables(tables).combine_chunks())
+        cells = pl.concat(tables, rechunk=len(tables) > 1)
         return unit, cells, pl.DataFrame(broken, _REJECT_TYPES, orient="row")
 
     for unit in batch:
         with formats.reading(unit.arrival.feed):
             for chunk in unit.sheet.chunks(Extent(unit.arrival.start, unit.is_cut)):
-                file_id = pa.repeat(pa.scalar(unit.file_id, pa.int32()), len(chunk.cells))
-                cells = chunk.cells.select([*range(width), -1 % chunk.cells.num_columns])
-                cells = cells.append_column("file_id", file_id)
+                file_id = pl.Series("file_id", np.full(len(chunk.cells), unit.file_id, np.int32))
+                cells = chunk.cells[[*map(str, range(width)), "line"]].hstack([file_id])
                 if tables and (size > sheets.CHUNK_BYTES / 2 or cells.schema != tables[0].schema):
                     yield joined(unit)
                     tables, broken, size = [], [], 0
                 tables.append(cells)
                 broken += [(unit.file_id, *row) for row in chunk.broken]
-                size += cells.nbytes
+                size += 8 * cells.height * cells.width
     if tables:
         yield joined(batch[-1])
 

@@ -9,8 +9,7 @@ import pyarrow as pa
 
 from warehouse.build import Build
 from warehouse.errors import UserError
-from warehouse.loading import melt, records
-from warehouse.loading.ahead import ahead
+from warehouse.loading import records
 from warehouse.loading.ledger import Ledger
 from warehouse.loading.overlap import scope_of, store_plain
 from warehouse.loading.plan import Plan
@@ -55,10 +54,8 @@ def update(build: Build, name: str, plan: Plan) -> None:
 
     build.progress("storing")
     if name == "readings":
-        for once, others in ahead(map(melt.sorted_readings, staging.by_period())):
-            changes = store_plain(build, once) if len(once) else once
-            for rows in filter(len, (changes, others)):
-                ledger.add(build.to_sql(rows), scope_of(rows))
+        for rows in store_plain(build, staging.by_period()):
+            ledger.add(build.to_sql(rows), scope_of(rows))
     else:
         for rows in _joined(staging):
             ledger.add(build.to_sql(rows), *([scope_of(rows)] if TABLES[name].is_series else []))

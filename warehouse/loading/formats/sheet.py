@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-import pyarrow as pa
+import numpy as np
+import polars as pl
 
 from warehouse.loading.columns import Columns, Header
 from warehouse.loading.names import key
@@ -21,7 +23,7 @@ Judge = Callable[[Header], Columns]
 
 @dataclass
 class Chunk:
-    cells: pa.Table
+    cells: pl.DataFrame
     """The file's columns, named by position from "0", and `line`."""
     broken: list[tuple[int, str, str]] = field(default_factory=list)
     """Line, text and reason of the rows that could not be split into cells."""
@@ -55,9 +57,10 @@ class Sheet:
         return titles | ({"sheet": self.name} if self.name else {})
 
 
-def to_chunk(columns: Sequence[pa.Array | pa.ChunkedArray], lines: Iterable[int]) -> Chunk:
-    named = {str(at): column for at, column in enumerate(columns)}
-    return Chunk(pa.table(named | {"line": pa.array(lines, pa.int32())}))
+def to_chunk(columns: Iterable[Any], lines: np.ndarray) -> Chunk:
+    """`columns` are Arrow's or Polars'."""
+    named = {str(at): pl.Series(column) for at, column in enumerate(columns)}
+    return Chunk(pl.DataFrame(named | {"line": pl.Series(lines, dtype=pl.Int32)}))
 
 
 def to_header(cells: Iterable[str | None]) -> Header:

@@ -1,4 +1,4 @@
-"""Delimited text. Arrow splits the cells; this keeps track of lines, and of rows that don't fit."""
+"""Delimited text. A library splits the cells; this keeps track of lines and of rows that misfit."""
 
 import csv
 import io
@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from warehouse.errors import UserError
+from warehouse.loading.ahead import ahead
 from warehouse.loading.files import Feed
 from warehouse.loading.formats import limits, sheet
 from warehouse.loading.formats.sheet import Chunk, Extent, Judge, Sheet
@@ -78,6 +79,13 @@ class _Reader:
     is_spaced: bool
 
     def chunks(self, extent: Extent) -> Iterator[Chunk]:
+        is_small = self.feed.file.stat().st_size - extent.start < sheet.CHUNK_BYTES / 16
+        return (map if is_small else ahead)(lambda block: self._split(*block), self._blocks(extent))
+
+    def _blocks(
+        self, extent: Extent
+    ) -> Iterator[tuple[str, np.ndarray, list[tuple[int, str, str]]]]:
+        """Whole rows as text, with the line on which each starts, and those that are broken."""
         with closing(Text(self.feed.file, self.encoding, extent.start)) as text:
             text.skip(self.skipped - text.lines_read)
             first = text.lines_read + 1
@@ -89,7 +97,7 @@ class _Reader:
                     broken.append((text.lines_read + 1, last, "the file is cut off in this line"))
                     block = block.removesuffix(last)
                 lines = np.arange(first, text.lines_read + 1 + (block[-1:] not in "\n"))
-                yield self._split(block, np.delete(lines, np.array(breaks, int) - first), broken)
+                yield block, np.delete(lines, np.array(breaks, int) - first), broken
                 first = text.lines_read + 1
 
     def _read(self, text: Text, size: int) -> str:
@@ -128,6 +136,35 @@ class _Reader:
         return "".join([*kept, block[copied:]]), breaks
 
     def _split(self, block: str, lines: np.ndarray, broken: list[tuple[int, str, str]]) -> Chunk:
+        content = block.encode()
+        cells = self._split_plain(content, len(lines))
+        misfits: dict[int, str] = {}
+        if cells is None:
+            cells, misfits = self._split_any(content)
+        chunk = sheet.to_chunk(cells, np.delete(lines, list(misfits)))
+        chunk.broken = broken
+        if self.usual_width > self.named_width:
+            self._reject_surplus(chunk)
+        if misfits:
+            self._mend(chunk, {int(lines[at]): text for at, text in misfits.items()})
+        return chunk
+
+    def _split_plain(self, content: bytes, row_count: int) -> pl.DataFrame | None:
+        """A block with no quotes and rows of one width, which Polars reads in half the time."""
+        delimiters = np.count_nonzero(np.frombuffer(content, np.uint8) == ord(self.delimiter))
+        if b'"' in content or not 0 < delimiters == row_count * (self.usual_width - 1):
+            return None
+        schema = dict.fromkeys(map(str, range(self.usual_width)), pl.String)
+        try:
+            cells = pl.read_csv(
+                content, has_header=False, separator=self.delimiter, quote_char=None, schema=schema
+            )
+        except pl.exceptions.PolarsError:  # a long row makes up for a short one
+            return None
+        return cells if len(cells) == row_count else None
+
+    def _split_any(self, content: bytes) -> tuple[pl.DataFrame, dict[int, str]]:
+        """The rows of the usual width, and the text of the others by their place."""
         misfits: dict[int, str] = {}
 
         def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -135,7 +172,6 @@ class _Reader:
             return "skip"
 
         names = [str(at) for at in range(self.usual_width)]
-        content = block.encode()
         cells = pa.table(dict.fromkeys(names, pa.array([], pa.string())))
         if content:
             cells = arrow_csv.read_csv(
@@ -156,24 +192,18 @@ class _Reader:
                     strings_can_be_null=True,
                 ),
             )
-        chunk = sheet.to_chunk(cells.columns, np.delete(lines, list(misfits)))
-        chunk.broken = broken
-        if self.usual_width > self.named_width:
-            self._reject_surplus(chunk)
-        if misfits:
-            self._mend(chunk, {int(lines[at]): text for at, text in misfits.items()})
-        return chunk
+        return pl.DataFrame(cells), misfits
 
     def _reject_surplus(self, chunk: Chunk) -> None:
         """A filled cell past the header means that one before it was split, as 1,5 can be."""
-        cells = pl.DataFrame(chunk.cells)
+        cells = chunk.cells
         own = pl.exclude("line").fill_null("")
         surplus = pl.nth(range(self.named_width, self.usual_width)).str.strip_chars()
         is_split = pl.any_horizontal(surplus != "").fill_null(False)
         reason = f"it has {self.usual_width} cells where the header has {self.width}"
         texts = cells.filter(is_split).select("line", pl.concat_str(own, separator=self.delimiter))
         chunk.broken += texts.with_columns(reason=pl.lit(reason)).rows()
-        chunk.cells = chunk.cells.filter(cells.select(~is_split).to_series().to_arrow())
+        chunk.cells = cells.filter(~is_split)
 
     def _mend(self, chunk: Chunk, misfits: dict[int, str]) -> None:
         """Take the rows whose only fault is the number of empty cells at their end."""
@@ -190,8 +220,9 @@ class _Reader:
                 mended.append(
                     {str(at): cell or None for at, cell in enumerate(row)} | {"line": line}
                 )
-        rows = pa.Table.from_pylist(mended, chunk.cells.schema)
-        chunk.cells = pa.concat_tables([chunk.cells, rows]).sort_by("line")
+        chunk.cells = pl.concat([chunk.cells, pl.DataFrame(mended, chunk.cells.schema)]).sort(
+            "line"
+        )
 
 
 @lru_cache

@@ -77,7 +77,7 @@ def _open(name: str, cells: pl.DataFrame, judge: Judge) -> Sheet:
     limits.check_columns(len(header))
 
     def chunks(extent: Extent) -> Iterator[Chunk]:
-        below = cells.slice(at + 1).to_arrow().columns[: len(header)]
+        below = cells.slice(at + 1).get_columns()[: len(header)]
         yield sheet.to_chunk(below, np.arange(at + 2, cells.height + 1))
 
     preamble = ["\t".join(filter(None, row)) for row in rows[:at]]

@@ -41,7 +41,7 @@ class Export:
             chunk = next(self.sheet.chunks(Extent()), None)
         if chunk is None:
             return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
-        return pl.DataFrame(chunk.cells.select(names))
+        return chunk.cells.select(names)
 
 
 @dataclass(frozen=True)
