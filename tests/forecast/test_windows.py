@@ -55,9 +55,9 @@ def test_no_example_looks_across_a_gap_or_a_repair():
 def test_targets_are_the_index_at_each_horizon_and_windows_come_hourly():
     index = 1 - np.arange(6 * 12 + 1) / 600
     examples = Examples.draw(arguments(index, every=1 / 6), ["pump"], HORIZONS, 0)
-    assert len(examples) == 2
+    assert len(examples) == 3
     assert examples.targets - examples.windows.now[:, None] == pytest.approx(
-        np.array([[-0.03, -0.1]] * 2)
+        np.array([[-0.03, -0.1]] * 3)
     )
 
 
