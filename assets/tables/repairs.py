@@ -86,7 +86,7 @@ def repair_recommendations_model(build: Build, incumbent: Incumbent | None) -> T
     """Ranks repairs from alarms, and says whether one is needed."""
     for name, what in ((_OWNERS, "alarms"), ("repair_actions", "repairs")):
         if not build.query(f"FROM {name} LIMIT 1"):
-            raise NotEnoughData(f"needs alarms and the repairs that followed; there are no {what}")
+            raise NotEnoughData(f"Needs alarms and the repairs that followed; it has no {what}.")
     from warehouse.repairs.train import train
 
     return train(build, incumbent)

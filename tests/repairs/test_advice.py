@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from tests.plant import REPOSITORY, Plant
@@ -91,6 +92,8 @@ def test_the_backtest_stands_beside_its_baseline(built):
 
 def test_alarms_that_say_nothing_get_the_baseline_and_no_advice(plant):
     alarms, repairs = station.history()
+    hours = np.random.default_rng(0).uniform(0, 9600, len(repairs))
+    repairs = [(asset, ago(h), *rest) for h, (asset, _, *rest) in zip(hours, repairs, strict=True)]
     plant.write("alarms.csv", station.alarm_log([a for a in alarms if a[2] == station.NOISE]))
     station.build(plant.write("repairs.csv", station.repair_log(repairs)))
     [(algorithm, note)] = plant.query("SELECT algorithm, note FROM models WHERE is_serving")
@@ -112,7 +115,7 @@ def test_too_few_repairs_are_explained(plant, visits):
         plant.write("repairs.csv", station.repair_log([r for r in repairs if not r[3]][:visits]))
     station.build(plant)
     assert plant.query("FROM live.repair_recommendations") == []
-    assert "needs" in plant.value("SELECT note FROM internal.model_problems")
+    assert "Needs" in plant.value("SELECT note FROM internal.model_problems")
 
 
 @pytest.mark.slow

@@ -87,6 +87,7 @@ def test_corrections_change_a_habit_and_no_other_advice(copy):
     assert copy.value(verdict).startswith("No worse")
     build(copy, retrain=True)
     assert first(copy, "seal") == "Tighten gland"
+    assert copy.value(verdict).startswith("No worse")
 
 
 def test_a_model_that_is_worse_on_held_back_visits_is_not_promoted(copy):

@@ -33,6 +33,8 @@ class Outcome:
     model: Recommender
     algorithm: str
     figures: list[Figure]
+    errors: dict[str, float]
+    """The top-1 error of each algorithm in the test period."""
 
 
 def train(visits: Cases, random_times: Cases, choice: str, recipe: Recipe) -> Outcome | None:
@@ -64,6 +66,11 @@ def train(visits: Cases, random_times: Cases, choice: str, recipe: Recipe) -> Ou
     asked_later = recipe.moments(test[0])
     if not _beats_frequency(replace(model, scales=scales[algorithm]), asked_later):
         algorithm = BASELINE
+    errors = {
+        n: _error(replace(model, scales=s), asked_later)
+        for n, s in scales.items()
+        if len(asked_later)
+    }
     model = calibrate(replace(model, scales=scales[algorithm]), *validation, recipe)
 
     figures = [
@@ -79,7 +86,7 @@ def train(visits: Cases, random_times: Cases, choice: str, recipe: Recipe) -> Ou
     model = replace(model, scales=candidates(model, recipe.moments(held_back[0]))[algorithm])
     model = calibrate(model, *held_back, recipe)
     final = refit(model, visits, random_times, recipe)
-    return Outcome(final, algorithm, figures)
+    return Outcome(final, algorithm, figures, errors)
 
 
 def refit(model: Recommender, visits: Cases, random_times: Cases, recipe: Recipe) -> Recommender:
@@ -136,15 +143,19 @@ def duel(
     random_times: Cases,
     recipe: Recipe,
 ) -> tuple[float, float] | None:
-    """Both top-1 errors on the later half of the visits after `since`, which neither has seen."""
-    recent = visits.at[visits.at > since]
-    if len(recent) < 2 * _MIN_DUEL_VISITS:
+    """Both top-1 errors on visits after `since` that neither has seen.
+
+    Where there are enough, the challenger may learn from the earlier half.
+    """
+    recent = visits.with_alarms().at
+    recent = recent[recent > since]
+    if not len(recent):
         return None
-    cut = np.median(recent)
+    cut = np.median(recent) if len(recent) >= 2 * _MIN_DUEL_VISITS else recent.min()
     before = [c.take(c.at < cut - recipe.horizon_hours * 3600) for c in (visits, random_times)]
-    if not learnable_actions(before[0]):
-        return None
     asked = recipe.moments(visits.take(visits.at >= cut))
+    if not learnable_actions(before[0]) or not len(asked):
+        return None
     trial = refit(challenger, before[0], before[1], recipe)
     return _error(trial, asked), _error(incumbent, asked)
 

@@ -19,13 +19,13 @@ _CORRECTED = ", corrected"
 
 
 def train(build: Build, incumbent: Incumbent | None) -> Trained:
-    needs = f"needs {backtest.MIN_VISITS} unplanned repairs that follow alarms"
+    needs = f"Needs {backtest.MIN_VISITS} unplanned repairs that follow alarms"
     visits = stage_visits(build)
     if visits < backtest.MIN_VISITS:
-        raise NotEnoughData(f"{needs}; there are {visits}")
+        raise NotEnoughData(f"{needs}; there are {visits}.")
     history = read_history(build)
     if (visits := len(history.visits.with_alarms())) < backtest.MIN_VISITS:
-        raise NotEnoughData(f"{needs}; there are {visits}")
+        raise NotEnoughData(f"{needs}; there are {visits}.")
     is_relabelled = bool(build.changes("action_mapping"))
     if incumbent and not build.request.retrain and not is_relabelled:
         return _update(build, history, incumbent)
@@ -36,13 +36,14 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
     outcome = backtest.train(*cases, build.settings.repairs.model, recipe)
     if outcome is None:
         raise NotEnoughData(
-            "needs repairs that recur: no action was done twice in the earlier part of the log. "
-            "action_mapping.csv can group wordings that mean the same"
+            "Needs repairs that recur: no action was done twice in the earlier part of the log. "
+            "action_mapping.csv can group wordings that mean the same."
         )
     model, losses = outcome.model, None
     if incumbent and not is_relabelled:
         serving = _relabelled(build, Adviser.from_payload(incumbent.payload).model)
         losses = backtest.duel(model, serving, incumbent.data_end.timestamp(), *cases, recipe)
+        losses = losses or _in_backtest(build, outcome, incumbent)
     corrections = _teach(build, history, Adviser(model)).corrections
     return Trained(
         Adviser(model, tuple(corrections)).to_payload(),
@@ -53,6 +54,17 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         _note(model, outcome.algorithm),
         losses and Duel("top-1 error", *losses),
     )
+
+
+def _in_backtest(
+    build: Build, outcome: backtest.Outcome, incumbent: Incumbent
+) -> tuple[float, float] | None:
+    """With no visit since the incumbent was trained, its algorithm stands in for it."""
+    algorithm = build.value(
+        "SELECT algorithm FROM internal.model_versions WHERE model_version = ?", [incumbent.version]
+    ).removesuffix(_CORRECTED)
+    errors = outcome.errors
+    return (errors[outcome.algorithm], errors[algorithm]) if algorithm in errors else None
 
 
 def _update(build: Build, history: History, incumbent: Incumbent) -> Trained:
