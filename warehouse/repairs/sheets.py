@@ -8,6 +8,7 @@ from warehouse.errors import UserError
 from warehouse.loading.columns import Columns, Header
 from warehouse.loading.files import Feed
 from warehouse.loading.formats import open_sheets, reading
+from warehouse.loading.formats.sheet import Extent
 from warehouse.loading.names import key
 from warehouse.settings.source import Source
 
@@ -40,7 +41,7 @@ def read_rows(
         columns = judge(sheet.header)
         if columns.problems:
             raise UserError(columns.problems[0])
-        for chunk in sheet.chunks(False):
+        for chunk in sheet.chunks(Extent()):
             for line, _, reason in chunk.broken:
                 raise UserError(f"line {line}: {reason}.")
             for cells in chunk.cells.to_pylist():
