@@ -21,3 +21,10 @@ def server(served_plant):
 def client(server):
     with server.connect() as connection:
         yield connection
+
+
+@pytest.fixture(scope="session")
+def demo_server(demo):
+    """For what needs trained models."""
+    with serve(demo.root, catalog=bool(find_programs())) as address:
+        yield address

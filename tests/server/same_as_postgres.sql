@@ -31,6 +31,8 @@ SELECT tag, (count(*) / sum(count(*)) OVER ())::float8 AS share, (sum(1) / sum(s
 SELECT asset_id, (SELECT max(a.criticality::int / 2 + r.value::int) FROM readings r WHERE date_trunc('day', r.ts) > date_trunc('year', a.commissioned_on) AND a.commissioned_on::date < r.ts::date) FROM assets a ORDER BY 1
 SELECT generate_series(1, 5, 2)::int8 AS n
 SELECT value - value::int AS rest, ts - ts, ts::date - '2024-01-01'::date > 89 AS late, ts - interval '1 day' AS before, date_part('day', ts - timestamptz '2024-01-01') FROM readings WHERE value = 49
+SELECT round(count(*)) / 5 AS r, trunc(7) / 2 AS t, sign(max(value)) / 2 AS s, round(stddev(value)) / 4 AS d, round(2.5)::int, corr(value, 1), regr_slope(value, 1) FROM readings
+SELECT count(*) FILTER (WHERE (a.site, a.asset_type) = (b.site, b.asset_type)) AS same, count(*) FILTER (WHERE (a.site, 1) <> (b.site, 1)) AS other FROM assets a, assets b
 -- Order
 SELECT criticality FROM assets ORDER BY criticality DESC
 SELECT asset_id, rank() OVER (ORDER BY site DESC), sum(criticality) OVER (ORDER BY criticality) FROM assets ORDER BY site
@@ -43,7 +45,10 @@ SELECT initcap('oil TEMP_high'), btrim('xax', 'x'), substring('a12b' FROM '[0-9]
 SELECT string_agg(asset_id, ', ' ORDER BY asset_id DESC) FROM assets WHERE asset_id = ANY ('{T1,"X9"}') AND (criticality <> ALL ('{7,8}'::float8[])) IS NOT FALSE
 SELECT count(*) FROM readings WHERE ts = ANY ('{"2024-03-30 01:00:00+00"}') OR tag = ANY ('{}')
 SELECT '{"a": {"b": 2}}'::json -> 'a' ->> 'b' AS b
+SELECT substr('abcdef', 0, 3), substr('abcdef', -1, 3) AS b, substring('abcdef', -2), substr('abcdef', length(asset_id), 2) AS d, lpad('a', 3), concat_ws('-', site, criticality), format('%s: %s%%', site, criticality) FROM assets ORDER BY asset_id
+SELECT 'abc'::varchar(2) || '' AS a, CAST(site AS character varying(3))::text, 123::char(2)::text AS n, criticality::varchar(9)::text FROM assets ORDER BY asset_id
 -- Times
+SELECT ts::time, max(ts)::time AS latest, ts AT TIME ZONE 'UTC+3' AS west, ts AT TIME ZONE '-02:00' AS east FROM readings WHERE value = 49 GROUP BY ts
 SELECT DISTINCT date_trunc('day', ts), date_trunc('week', ts) AS w, date_trunc('month', ts::date) AS m, date_trunc('day', ts, 'Asia/Tokyo') AS z, ts::date FROM readings ORDER BY 1, 4
 SELECT date_trunc('hour', timestamp '2024-01-01 10:30'), date_bin('15 minutes', timestamp '2024-01-01 10:20', '2030-01-01'), '2024-01-31'::date + interval '1 month' AS m, '2024-01-31'::date + 1 AS d
 SELECT date_bin(interval '5 hours', ts, timestamptz '2024-01-01 00:00:00Z') AS bin, avg(value) FROM readings GROUP BY 1 ORDER BY 1

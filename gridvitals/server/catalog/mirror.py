@@ -50,8 +50,10 @@ def _relation(
     declared = TABLES.get(name if schema == "main" else f"{schema}.{name}")
     schema = "public" if schema == "main" else schema
     path = f"{identifier(schema)}.{identifier(name)}"
-    # A series is a view only because its rows are in Parquet files.
-    kind = "TABLE" if declared and declared.is_series else kind
+    if schema == "live":  # an empty table stands in for one that has not been built
+        kind = "VIEW"
+    elif declared and declared.is_series:  # a view only because its rows are in Parquet files
+        kind = "TABLE"
     if kind == "VIEW":
         nulls = ", ".join(f"NULL::{c.declaration} AS {identifier(c.name)}" for c in columns)
         statements = [f"CREATE VIEW {path} AS SELECT {nulls} WHERE false"]

@@ -1,4 +1,4 @@
-"""Casts, array constants and the order of NULLs, where DuckDB differs from PostgreSQL."""
+"""Casts, rows, array constants and the order of NULLs, where DuckDB differs from PostgreSQL."""
 
 import re
 from decimal import Decimal
@@ -10,6 +10,8 @@ from gridvitals.server.results.types import FREE_SCALE
 
 NUMERIC = f"decimal(38,{FREE_SCALE})"
 """Stands in for a bare `numeric`, which DuckDB would round to three places."""
+CUT_TEXT = "cut_text"
+"""Stands in for `varchar(n)`, whose length DuckDB's parser would drop."""
 _TAKE_TIMES = {
     "COMPARE_BETWEEN", "COMPARE_LESSTHAN", "COMPARE_LESSTHANOREQUALTO", "COMPARE_GREATERTHAN",
     "COMPARE_GREATERTHANOREQUALTO",
@@ -37,6 +39,8 @@ def rewrite(source: Source, node: Node) -> Node | None:
     if ("class" in node and node["type"] in _TAKE_TIMES) or node.get("schema") == "live":
         for operand in (*node.values(), *node.get("children", ())):
             _complete_time(operand)
+    if "class" in node and node["type"] in ("COMPARE_EQUAL", "COMPARE_NOTEQUAL"):
+        return _rows_compared(node)
     if node.get("subquery_type") == "ANY":
         return _any(node)
     if node.get("function_name") == "unnest" and len(node["children"]) == 1:
@@ -53,11 +57,16 @@ def rewrite(source: Source, node: Node) -> Node | None:
 def _cast(source: Source, node: Node) -> Node | None:
     target, child = node["cast_type"]["id"], node["child"]
     text = text_of(child)
+    if (details := node["cast_type"]["type_info"] or {}).get("name") == CUT_TEXT:
+        length = constant(str(details["user_type_modifiers"][0].get("value")))
+        return build("left(pg.pg_text($1), $2::INTEGER)", child, length)
     if child["class"] != "CONSTANT":
         if is_bare_numeric(node):
             node["child"] = build("pg.pg_digits($1)", child)
         elif target == "VARCHAR":
             return build("pg.pg_text($1)", child)
+        elif target == "TIME":
+            node["child"] = build("pg.pg_clock($1, $1)", child)
         elif target == "DATE" and source.time_zone == "UTC":
             node["child"] = build("pg.pg_utc($1, $1)", child)
     elif is_bare_numeric(node) and not child["value"]["is_null"]:
@@ -99,6 +108,18 @@ def _array(node: Node) -> Node | None:
     if text is None or not text.lstrip().startswith("{"):
         return None
     return build("ARRAY[]") | {"children": list(map(constant, array_elements(text)))}
+
+
+def _rows_compared(node: Node) -> Node | None:
+    """`(a, b) = (c, d)` field by field, since in a row DuckDB takes NULL to equal NULL."""
+    left, right = (
+        side["children"] if side.get("function_name") == "row" else []
+        for side in (node["left"], node["right"])
+    )
+    if len(left) < 2 or len(left) != len(right):
+        return None
+    pairs = [node | {"left": a, "right": b, "alias": ""} for a, b in zip(left, right, strict=True)]
+    return build("a AND b" if node["type"] == "COMPARE_EQUAL" else "a OR b") | {"children": pairs}
 
 
 def _any(node: Node) -> Node | None:

@@ -46,10 +46,15 @@ _TEMPLATES = {
     (f"!{SEARCH}", 2): "NOT regexp_matches($1, $2)",
     ("~*", 2): "regexp_matches($1, $2, 'i')",
     ("!~*", 2): "NOT regexp_matches($1, $2, 'i')",
+    ("lpad", 2): "lpad($1, $2, ' ')",
+    ("rpad", 2): "rpad($1, $2, ' ')",
+    ("sign", 1): "sign($1)::DOUBLE",
     ("current_timestamp", 1): "now()",
     ("date_trunc", 3): "timezone($3, date_trunc($1, timezone($3, $2::TIMESTAMPTZ)))",
 }
 _OF_ARGUMENT_TYPE = {"min", "max", "avg", "lag", "lead", "first_value", "last_value", "pg_quotient"}
+# PostgreSQL counts these hours west, and DuckDB east.
+_POSIX_ZONE = re.compile(r"(?i)(?:UTC|GMT)?([-+]\d\d?)(:\d\d)?")
 _FRACTIONS = {"second": 1e6, "seconds": 1e6, "millisecond": 1e3, "milliseconds": 1e3}
 
 
@@ -108,12 +113,19 @@ def rewrite(source: Source, written: Callable[[Node], str], node: Node) -> Node 
             return build("unnest($1)", node) | {"is_series": True}
         case "round" | "trunc", [x, *_] if not is_bare_numeric(x) and _is_numeric(x):
             arguments[0] = build(f"$1::{NUMERIC}", x)
+        case "round" | "trunc", [x, *_] if not is_bare_numeric(x):
+            arguments[0] = build("pg.pg_real($1, $2)", _kind(x), x)
+        case "corr" | "regr_slope" | "regr_intercept", _:
+            return build("nullif($1, 'NaN'::DOUBLE)", node)
         case "||", [_, _] if any(map(_is_null_text, arguments)):
             return build("$1::VARCHAR", node)  # DuckDB would report an integer
         case "||", [_, _] if any(text_of(part) is not None for part in arguments):
             node["children"] = [_as_text(part) for part in arguments]
-        case "concat", _:
+        case "concat" | "concat_ws", _:
             node["children"] = [_as_text(part) for part in arguments]
+        case "format", [pattern, *values] if re.search("%[sIL]", text_of(pattern) or ""):
+            texts = [build("concat($1)", _as_text(value)) for value in values]
+            return node | {"function_name": "printf", "children": [pattern, *texts]}
         case _, [x, pattern] if name in _LIKE and "\\" in (text_of(pattern) or "\\"):
             return build(rf"{_LIKE[name]}_escape($1, $2, '\')", x, pattern)
         case "regexp_full_match", [x, pattern] if not written(node).startswith(name):
@@ -124,6 +136,12 @@ def rewrite(source: Source, written: Callable[[Node], str], node: Node) -> Node 
             group = int(bool(re.search(r"(?<!\\)\((?!\?)", regex)))
             found = f"CASE WHEN regexp_matches($1, $2) THEN regexp_extract($1, $2, {group}) END"
             return build(found, x, pattern)
+        case "substring" | "substr", [_, start, *_] if not _is_positive(start):
+            node["schema"], node["function_name"] = "pg", "pg_substr"
+        case "timezone", [zone, _] if offset := _POSIX_ZONE.fullmatch(text_of(zone) or ""):
+            if offset[2] not in (None, ":00"):
+                raise SqlError(UNSUPPORTED, f'use a name for the time zone "{offset[0]}"')
+            arguments[0] = constant(f"Etc/GMT{int(offset[1]):+d}")
         case "date_part", [part, time] if unit := text_of(part):
             return _date_part(source, unit.lower(), time)
         case "date_trunc", [unit, time] if _is_date(time):
@@ -162,6 +180,8 @@ def _kind(node: Node) -> Node:
         return build("$1 * 1::BIGINT", arguments[0]["children"][0])
     if name in _OF_ARGUMENT_TYPE and arguments:
         return _kind(arguments[0])
+    if name in ("round", "trunc") and arguments[0].get("function_name") == "pg_real":
+        return build("pg.pg_real($1, $1)", arguments[0]["children"][0])
     if name == "pg_minus":
         return build("$1 - $2", _kind(arguments[1]), arguments[0])
     if node["class"] == "CAST":
@@ -182,6 +202,11 @@ def _like(bound: Node, other: Node) -> Node:
 
 def _interval(step: Node) -> Node:
     return step if text_of(step) is None else build("$1::INTERVAL", step)
+
+
+def _is_positive(node: Node) -> bool:
+    value = node["value"].get("value") if node["class"] == "CONSTANT" else None
+    return isinstance(value, int) and value > 0
 
 
 def _is_date(node: Node) -> bool:

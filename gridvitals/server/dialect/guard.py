@@ -21,7 +21,7 @@ def check(sql: str, macros: Collection[str]) -> None:
         if node.get("type") == "TABLE_FUNCTION":
             name = node["function"].get("function_name", "").lower()
             if name not in _TABLE_FUNCTIONS and name not in macros:
-                raise SqlError(FORBIDDEN, f"permission denied for table function {name}")
+                raise SqlError(FORBIDDEN, f"table function {name} does not exist or is not allowed")
         if (name := node.get("function_name", "").lower()) in _FORBIDDEN_FUNCTIONS:
             raise SqlError(FORBIDDEN, f"permission denied for function {name}")
         # DuckDB takes a table's name for a file's if there is no such table.

@@ -14,6 +14,8 @@ CREATE MACRO pg.div(a, b) AS trunc(a / pg.pg_divisor(a, b))::DECIMAL(38, 0);
 -- A sum of bigints is numeric, so that it does not divide as an integer.
 CREATE MACRO pg.pg_wide(kind HUGEINT, x) AS x::DECIMAL(38, 0), (kind, x) AS x;
 CREATE MACRO pg.pg_summand(kind INTEGER, x) AS x, (kind, x) AS pg.pg_wide(kind, x);
+-- Nor does a rounded integer.
+CREATE MACRO pg.pg_real(kind HUGEINT, x) AS x::DOUBLE, (kind, x) AS x;
 CREATE MACRO pg.width_bucket(x, low, high, n) AS
     CASE WHEN x + low + high + n IS NOT NULL
     THEN least(greatest(floor(n * (x - low)::DOUBLE / (high - low)) + 1, 0), n + 1) END::INTEGER;
@@ -37,6 +39,7 @@ CREATE MACRO pg.pg_naive_trunc
 CREATE MACRO pg.pg_utc_trunc
     (kind TIMESTAMP, unit, t) AS date_trunc(unit, t),
     (kind, unit, t) AS pg.pg_naive_trunc(kind, unit, t);
+CREATE MACRO pg.pg_clock(kind TIMESTAMPTZ, t) AS t::TIMESTAMP, (kind, t) AS t;
 -- The time that passed. DuckDB would count a day of 23 hours as a whole one.
 CREATE MACRO pg.pg_elapsed
     (kind TIMESTAMPTZ, a, b) AS
@@ -54,6 +57,12 @@ CREATE MACRO pg.clock_timestamp() AS now();
 CREATE MACRO pg.statement_timestamp() AS now();
 
 -- Text and arrays.
+-- A start before the first character does not count from the end.
+CREATE MACRO pg.pg_substr
+    (s, start) AS substr(s, CASE WHEN start::BIGINT < 1 THEN 1 ELSE start::BIGINT END),
+    (s, start, n) AS CASE WHEN start::BIGINT < 1
+        THEN left(s, greatest(n::BIGINT + start::BIGINT - 1, 0 * n::BIGINT))
+        ELSE substr(s, start::BIGINT, n::BIGINT) END;
 CREATE MACRO pg.btrim(s) AS trim(s), (s, characters) AS trim(s, characters);
 CREATE MACRO pg.initcap(s) AS array_to_string(list_transform(
     regexp_extract_all(s, '[\pL\pN]+|[^\pL\pN]+'), lambda word: upper(word[1]) || lower(word[2:])
@@ -61,5 +70,6 @@ CREATE MACRO pg.initcap(s) AS array_to_string(list_transform(
 CREATE MACRO pg."overlay"
     (s, new, start) AS left(s, start - 1) || new || substr(s, start + length(new)),
     (s, new, start, n) AS left(s, start - 1) || new || substr(s, start + n);
+CREATE MACRO pg.quote_literal(x) AS '''' || replace(pg.pg_text(x), '''', '''''') || '''';
 CREATE MACRO pg.cardinality(a) AS len(a);
 CREATE MACRO pg.pg_get_userbyid(id) AS 'gridvitals';

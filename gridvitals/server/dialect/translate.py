@@ -65,6 +65,12 @@ def respell(statement: Statement) -> str:
         is_type = before == "::" or (before == "as" and after in (")", "["))
         if is_type and after != "(":
             tokens[place] = _TYPE_SPELLINGS.get(word, word)
+        elif (word, after) == ("character", "varying"):
+            tokens[place] = ""
+        elif (before, word) == ("character", "varying"):
+            tokens[place] = casts.CUT_TEXT if after == "(" else "varchar"
+        elif before in ("::", "as") and word in ("varchar", "char", "character") and after == "(":
+            tokens[place] = casts.CUT_TEXT
         elif word == "~" and before != "~" and after not in ("~", "*"):
             tokens[place] = f"{functions.SEARCH} "
     return "".join(tokens)
