@@ -3,27 +3,31 @@
 from datetime import timedelta
 
 from assets.declare import asset
+from warehouse.alarms.renewal import changed_from, renew_months
 from warehouse.build import Build
 
-_EVENTS, _TALLIES = "internal.alarm_events", "internal.alarm_tallies"
+_EVENTS, _WORDINGS = "internal.alarm_events", "internal.alarm_wordings"
+_TALLIES, _PEAKS, _STEPS = "internal.alarm_tallies", "internal.alarm_peaks", "internal.alarm_steps"
 
 
-def _is_idle(build: Build, name: str) -> bool:
-    """There are no alarms and nothing made of earlier ones, so Ibis need not even be imported."""
-    return not build.store.parts("alarms") and not build.query(f"FROM {name} LIMIT 1")
+def _is_stale(build: Build, name: str) -> bool:
+    """For a table that is made of other summaries, and so does not depend on the time."""
+    is_in_use = build.store.parts("alarms") or build.query(f"FROM {name} LIMIT 1")
+    return bool(is_in_use and (build.changes(*build.turn.inputs) or build.request.recompute))
 
 
-@asset("alarms", ["alarms"])
+@asset("alarms", ["alarms"], writes=[_WORDINGS])
 def alarm_kinds(build: Build) -> None:
-    if not _is_idle(build, "alarm_kinds"):
-        from warehouse.alarms.templates import kinds
+    if since := changed_from(build, _WORDINGS):
+        from warehouse.alarms.templates import kinds, wordings
 
-        build.write("alarm_kinds", kinds(build.table("alarms")))
+        renew_months(build, _WORDINGS, "alarms", wordings, since)
+        build.write("alarm_kinds", kinds(build.table(_WORDINGS)))
 
 
 @asset("alarms", ["alarms", "repairs"], name=_EVENTS, settings=["alarms"])
 def alarm_events(build: Build) -> None:
-    if _is_idle(build, _EVENTS):
+    if not changed_from(build, _EVENTS):
         return
     from warehouse.alarms.sequences import crew_arrivals, mark_maintenance, without_chatter
     from warehouse.alarms.templates import named
@@ -39,62 +43,69 @@ def alarm_events(build: Build) -> None:
 
 @asset("alarms", [_EVENTS, "alarm_kinds"], settings=["alarms"], kind="view")
 def alarm_sequences(build: Build) -> None:
-    if not _is_idle(build, "alarm_sequences"):
+    if _is_stale(build, "alarm_sequences"):
         from warehouse.alarms.sequences import sequences
 
         events, kinds = build.table(_EVENTS), build.table("alarm_kinds")
         build.define("alarm_sequences", sequences(events, kinds, build.settings.alarms))
 
 
-@asset("alarms", ["alarms", "assets", "alarm_kinds", _EVENTS], settings=["alarms"])
+@asset("alarms", ["alarms", "assets", _EVENTS], settings=["alarms"])
 def alarm_floods(build: Build) -> None:
-    if _is_idle(build, "alarm_floods"):
-        return
-    from warehouse.alarms.floods import periods, with_first_alarm
-    from warehouse.expressions import build_as_of
+    period = timedelta(minutes=build.settings.alarms.flood_minutes)
+    if since := changed_from(build, "alarm_floods", period):
+        from warehouse.alarms.floods import renew
 
-    settings = build.settings.alarms
-    alarms, assets, kinds = map(build.table, ("alarms", "assets", "alarm_kinds"))
-    counted = alarms if settings.floods_count_chatter else build.table(_EVENTS)
-    floods = build.stage("floods", periods(counted, assets, build_as_of(), settings))
-    build.write("alarm_floods", with_first_alarm(floods, alarms, assets, kinds))
+        renew(build, since)
 
 
-@asset("alarms", ["alarms", "assets"], name=_TALLIES, settings=["alarms"])
+@asset("alarms", ["alarms", "assets"], name=_TALLIES, settings=["alarms"], writes=[_PEAKS])
 def alarm_tallies(build: Build) -> None:
-    if _is_idle(build, _TALLIES):
-        return
-    from warehouse.alarms.kpis import tallies
-    from warehouse.alarms.templates import named
-    from warehouse.expressions import build_as_of
+    settings = build.settings.alarms
+    if since := changed_from(build, _TALLIES, timedelta(hours=settings.stale_hours)):
+        from warehouse.alarms.kpis import peaks, tallies
+        from warehouse.alarms.templates import named
+        from warehouse.expressions import build_as_of
 
-    alarms, assets = named(build.table("alarms")), build.table("assets")
-    build.write(_TALLIES, tallies(alarms, assets, build_as_of(), build.settings.alarms))
+        assets, context = build.table("assets"), timedelta(seconds=settings.chatter_seconds)
+        renew_months(
+            build,
+            _TALLIES,
+            "alarms",
+            lambda alarms: tallies(named(alarms), assets, build_as_of(), settings),
+            since,
+            context,
+        )
+        renew_months(build, _PEAKS, "alarms", lambda alarms: peaks(alarms, assets), since)
 
 
 @asset("alarms", [_TALLIES, "alarm_kinds"])
 def alarm_offenders(build: Build) -> None:
-    if not _is_idle(build, "alarm_offenders"):
+    if _is_stale(build, "alarm_offenders"):
         from warehouse.alarms.kpis import offenders
 
         build.write("alarm_offenders", offenders(build.table(_TALLIES), build.table("alarm_kinds")))
 
 
-_KPI_INPUTS = ("alarms", "assets", _TALLIES, "alarm_offenders", "alarm_floods")
+_KPI_INPUTS = (_PEAKS, _TALLIES, "alarm_offenders", "alarm_floods")
 
 
 @asset("alarms", _KPI_INPUTS, settings=["alarms"])
 def alarm_kpis(build: Build) -> None:
-    if not _is_idle(build, "alarm_kpis"):
+    if _is_stale(build, "alarm_kpis"):
         from warehouse.alarms.kpis import kpis
 
         inputs = map(build.table, _KPI_INPUTS)
         build.write("alarm_kpis", kpis(*inputs, settings=build.settings.alarms))
 
 
-@asset("alarms", [_EVENTS, "assets"])
+@asset("alarms", [_EVENTS, "assets"], settings=["alarms.follow_days"], writes=[_STEPS])
 def next_alarms(build: Build) -> None:
-    if not _is_idle(build, "next_alarms"):
-        from warehouse.alarms import markov
+    if since := changed_from(build, _STEPS):
+        from warehouse.alarms.markov import chain, steps
 
-        build.write("next_alarms", markov.next_alarms(build.table(_EVENTS), build.table("assets")))
+        assets, follow = build.table("assets"), timedelta(days=build.settings.alarms.follow_days)
+        renew_months(
+            build, _STEPS, _EVENTS, lambda rows: steps(rows, assets, follow), since, follow
+        )
+        build.write("next_alarms", chain(build.table(_STEPS)))

@@ -1,9 +1,11 @@
 """Action labels, the repair recommender and the manager's feedback."""
 
 from assets.declare import asset, history, model, stored
+from warehouse.alarms.renewal import BEGINNING
 from warehouse.build import Build
 from warehouse.errors import NotEnoughData
 from warehouse.models.trained import Incumbent, Trained
+from warehouse.quoting import literal
 
 _EVENTS, _OWNERS = "internal.alarm_events", "internal.alarm_assets"
 _VECTORS, _LESSONS = "internal.alarm_vectors", "internal.repair_lessons"
@@ -42,9 +44,15 @@ def repair_actions(build: Build) -> None:
 
 @asset("repairs", [_EVENTS, "assets"], name=_OWNERS)
 def alarm_assets(build: Build) -> None:
+    since = literal(min(scope.start or BEGINNING for scope in build.changes()))
     build.write(
         _OWNERS,
-        f"""FROM (SELECT asset_id, min(ts) AS first_at FROM {_EVENTS} GROUP BY asset_id)
+        f"""FROM (
+                SELECT asset_id, min(first_at) AS first_at FROM (
+                    SELECT asset_id, first_at FROM {_OWNERS} WHERE first_at < {since}
+                    UNION ALL SELECT asset_id, ts FROM {_EVENTS} WHERE ts >= {since}
+                ) GROUP BY asset_id
+            )
             LEFT JOIN (SELECT asset_id, asset_type, retired_on FROM assets) USING (asset_id)""",
     )
 

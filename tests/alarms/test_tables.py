@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 
 from tests.plant import Plant, utc
 
 START = utc("2024-03-01T00:00")
-TABLES = ("alarm_sequences", "alarm_kpis", "next_alarms")
+TABLES = ("alarm_sequences", "alarm_kpis", "next_alarms", "alarm_flood_members")
 
 
 def at(minutes):
@@ -68,6 +69,12 @@ def test_a_flood_across_two_clock_periods_is_found_with_its_first_alarm(site):
     ]
 
 
+def test_a_floods_members(site):
+    assert site.query("SELECT alarm, assets, first_at FROM alarm_flood_members ORDER BY rank") == [
+        (f"breaker q{n} open", 1, at(1207 + n / 2)) for n in range(12)
+    ]
+
+
 def test_kpis(site):
     [north] = site.frame("FROM alarm_kpis WHERE site = 'North'").to_dicts()
     assert north.pop("month") == START
@@ -103,9 +110,9 @@ def test_worst_offender(site):
 
 def test_markov_chain(site):
     assert site.query(
-        """SELECT next_alarm, probability, median_gap_seconds FROM next_alarms
+        """SELECT next_alarm, probability, typical_gap_seconds FROM next_alarms
            WHERE alarm = 'oil temp #' ORDER BY rank"""
-    ) == [("pump trip", pytest.approx(2 / 3), 180), ("fan stop", pytest.approx(1 / 3), 120)]
+    ) == [("pump trip", pytest.approx(2 / 3), 135), ("fan stop", pytest.approx(1 / 3), 120)]
 
 
 def test_updates_equal_one_build_and_never_change_the_past(tmp_path):
@@ -127,3 +134,28 @@ def test_updates_equal_one_build_and_never_change_the_past(tmp_path):
     pieces.write("alarms_2.parquet", alarms.filter(pl.col("ts") >= cut)).build("alarm_sequences")
     pieces.write("repairs.csv", repairs).build("alarm_sequences")
     assert pieces.query(everything) == whole.query(everything)
+
+
+def test_every_table_is_the_same_after_updates_at_awkward_times(tmp_path):
+    """The cuts fall inside floods, at a month's end and in silence; and time also runs back."""
+    rng, n = np.random.default_rng(0), 3000
+    minutes = np.cumsum(rng.choice([0, 0.5, 2, 700], n, p=[0.3, 0.55, 0.1, 0.05]))
+    ends = np.where(rng.random(n) < 0.2, None, minutes + rng.choice([1, 2000], n))
+    assets, texts = rng.choice(list("ABCD"), n), rng.choice(["Trip", "Hot", "Leak"], n)
+    alarms = log(zip(assets.tolist(), minutes, texts.tolist(), ends, strict=True))
+    whole, pieces = Plant(tmp_path / "whole"), Plant(tmp_path / "pieces")
+    for plant in (whole, pieces):
+        plant.write("assets.csv", "asset_id,site\nA,North\nB,North\nC,South\nD,South\n")
+    end = at(minutes[-1] + 3000).replace(tzinfo=None).isoformat()
+    whole.write("alarms.parquet", alarms).build(*TABLES, as_of=end)
+    floods = whole.query("SELECT started_at FROM alarm_floods WHERE alarms > 20 ORDER BY ALL")
+
+    late = (pl.col("asset_id") == "C") & (pl.col("ts") > floods[-2][0] + timedelta(minutes=4))
+    pieces.write("alarms_1.parquet", alarms.filter(~late))
+    for cut in (floods[3][0], START + timedelta(days=31), floods[-3][0], floods[-4][0]):
+        pieces.build(*TABLES, as_of=(cut + timedelta(minutes=7)).replace(tzinfo=None).isoformat())
+    pieces.build(*TABLES, as_of=end)
+    pieces.write("alarms_2.parquet", alarms.filter(late)).build(*TABLES, as_of=end)
+    for table in (*TABLES, "alarm_floods", "alarm_kinds", "alarm_offenders"):
+        everything = f"FROM {table} ORDER BY ALL"
+        assert pieces.query(everything) == whole.query(everything), table

@@ -115,7 +115,7 @@ def test_too_few_repairs_are_explained(plant, visits):
         plant.write("repairs.csv", station.repair_log([r for r in repairs if not r[3]][:visits]))
     station.build(plant)
     assert plant.query("FROM live.repair_recommendations") == []
-    assert "Needs" in plant.value("SELECT note FROM internal.model_problems")
+    assert "Needs" in plant.value("SELECT note FROM models WHERE model = 'repair_recommendations'")
 
 
 @pytest.mark.slow

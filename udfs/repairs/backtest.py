@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from udfs.calibration import calibration_error
-from udfs.repairs.cases import Cases
+from udfs.repairs.cases import MOMENTS, Cases
 from udfs.repairs.fitting import BASELINE, Recipe, calibrate, candidates, fit, learnable_actions
 from udfs.repairs.model import Recommender
 from udfs.repairs.network import SHAPES
@@ -61,7 +61,9 @@ def train(visits: Cases, random_times: Cases, choice: str, recipe: Recipe) -> Ou
 
     asked = recipe.moments(validation[0])
     scales = candidates(model, asked)
-    losses = {name: _log_loss(replace(model, scales=s), asked) for name, s in scales.items()}
+    losses = {
+        name: _log_losses(replace(model, scales=s), asked).mean() for name, s in scales.items()
+    }
     algorithm = min(losses, key=losses.__getitem__) if choice == "auto" else choice
     asked_later = recipe.moments(test[0])
     if not _beats_frequency(replace(model, scales=scales[algorithm]), asked_later):
@@ -166,9 +168,9 @@ def _unseen_assets(visits: Cases) -> np.ndarray:
     return assets[3::8] if len(visits) >= 50 else assets[:0]
 
 
-def _log_loss(model: Recommender, asked: Cases) -> float:
+def _log_losses(model: Recommender, asked: Cases) -> np.ndarray:
     right = (model.assess(asked.windows).shares * asked.targets(model.actions)).sum(axis=1)
-    return float(-np.log(np.maximum(right, 1e-3)).mean())
+    return -np.log(np.maximum(right, 1e-3))
 
 
 def _error(model: Recommender, asked: Cases) -> float:
@@ -177,8 +179,11 @@ def _error(model: Recommender, asked: Cases) -> float:
 
 
 def _beats_frequency(model: Recommender, asked: Cases) -> bool:
-    baseline = replace(model, scales=(0.0, 0.0))
-    return not len(asked) or _log_loss(model, asked) < _log_loss(baseline, asked)
+    """By a standard error, or pure noise would win every other time."""
+    if not len(asked):
+        return True
+    gains = _log_losses(replace(model, scales=(0.0, 0.0)), asked) - _log_losses(model, asked)
+    return bool(gains.mean() > gains.std() / np.sqrt(len(asked) / MOMENTS))
 
 
 def _alarmed(cases: Cases) -> float:

@@ -8,6 +8,9 @@ import numpy as np
 
 from udfs.repairs.windows import Windows, best_per_row
 
+MOMENTS = 4
+"""How many times `moments` sees each visit."""
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -52,7 +55,7 @@ def moments(visits: Cases, horizon_hours: float, rng: np.random.Generator) -> Ca
     n, peak = len(visits), _peak_age(visits.windows, horizon_hours)
     day = min(24, horizon_hours)
     leads = np.r_[np.ones(n), rng.uniform(0, day, n), peak, peak * rng.random(n)]
-    return visits.take(np.tile(np.arange(n), 4)).earlier(leads).with_alarms()
+    return visits.take(np.tile(np.arange(n), MOMENTS)).earlier(leads).with_alarms()
 
 
 def _peak_age(windows: Windows, horizon_hours: float) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import vstack
 
 from udfs.calibration import Platt, Temperature
-from udfs.repairs.cases import Cases, moments
+from udfs.repairs.cases import MOMENTS, Cases, moments
 from udfs.repairs.counts import count_features
 from udfs.repairs.linear import Linear
 from udfs.repairs.model import Recommender
@@ -57,7 +57,7 @@ def fit(visits: Cases, random_times: Cases, shape: Shape | None, recipe: Recipe)
     flexibility = 400 / len(visits)
     # A visit is seen at four moments, and counts once however many actions it has.
     sizes = asked.done.sum(axis=1, keepdims=True)
-    needs = np.repeat([[0, 0.25], [1, 0]], [len(asked), len(quiet)], axis=0)
+    needs = np.repeat([[0, 1 / MOMENTS], [1, 0]], [len(asked), len(quiet)], axis=0)
     counts = visits.targets(actions).sum(axis=0)
     model = Recommender(
         vocabulary,
@@ -67,8 +67,8 @@ def fit(visits: Cases, random_times: Cases, shape: Shape | None, recipe: Recipe)
         (counts / counts.sum()).tolist(),
         recipe.horizon_hours,
         recipe.max_unknown_share,
-        ranking=Linear.fit(before_visit, asked.targets(actions) / sizes / 4, flexibility),
-        several=Linear.fit(before_visit, np.c_[sizes == 1, sizes > 1] / 4, flexibility),
+        ranking=Linear.fit(before_visit, asked.targets(actions) / sizes / MOMENTS, flexibility),
+        several=Linear.fit(before_visit, np.c_[sizes == 1, sizes > 1] / MOMENTS, flexibility),
         need=Linear.fit(vstack([before_visit, in_quiet], "csr"), needs, 3 * flexibility),
         precedents=Precedents.of(visits.with_alarms(), all_quiet, vocabulary, actions),
     )
@@ -122,7 +122,7 @@ def calibrate(
     is_useful = _is_worth_giving(caught, (in_quiet > bar).sum() / max(len(in_quiet), 1))
     return replace(
         model,
-        action_calibration=Platt.fit(scores, hits, np.full(len(hits), 0.25)),
+        action_calibration=Platt.fit(scores, hits, np.full(len(hits), 1 / MOMENTS)),
         need_calibration=Platt.fit(need, ~random_times.is_quiet),
         threshold=bar if is_useful else NEVER,
     )

@@ -1,19 +1,44 @@
 """Alarm floods by a sliding count, so that one which straddles two clock periods is found too."""
 
+from datetime import datetime
+
 import ibis
 import ibis.expr.types as ir
 
-from warehouse.alarms.common import MINUTE, SECOND, described, micros, with_site
+from warehouse.alarms.common import MINUTE, SECOND, micros, with_site
 from warehouse.alarms.templates import name, template
+from warehouse.build import Build
+from warehouse.expressions import build_as_of
+from warehouse.quoting import literal
 from warehouse.settings.alarms import AlarmSettings
 
 
-def periods(
-    alarms: ir.Table, assets: ir.Table, as_of: ir.TimestampScalar, settings: AlarmSettings
-) -> ir.Table:
+def renew(build: Build, since: datetime) -> None:
+    """Keep the floods that had ended by `since`, and find each site's later ones anew."""
+    settings, is_over = build.settings.alarms, f"ended_at < {literal(since)}"
+    resumed = f"""SELECT site, min(started_at) AS resume_at
+                  FROM alarm_floods WHERE ({is_over}) IS NOT true GROUP BY site
+                  HAVING resume_at < {literal(since)}"""
+    resumes = dict(build.query(resumed))
+    earliest = min(resumes.values(), default=since)
+    alarms, events = (
+        rows.filter(rows.ts >= earliest)
+        for rows in map(build.table, ("alarms", "internal.alarm_events"))
+    )
+    assets = build.table("assets")
+    counted = alarms if settings.floods_count_chatter else events
+    counted = with_site(counted.select("asset_id", "ts"), assets)
+    if resumes:
+        counted = counted.filter(counted.ts >= counted.site.cases(*resumes.items(), else_=since))
+    floods = build.stage("floods", periods(counted, build_as_of(), settings))
+    build.stage("renewed", with_first_alarm(floods, alarms, assets))
+    build.write("alarm_floods", f"FROM alarm_floods WHERE {is_over} UNION ALL BY NAME FROM renewed")
+
+
+def periods(alarms: ir.Table, as_of: ir.TimestampScalar, settings: AlarmSettings) -> ir.Table:
     """One row per flood: its site, start, end and number of alarms."""
     period = round(settings.flood_minutes * MINUTE)
-    turns = _turns(with_site(alarms.select("asset_id", "ts"), assets), period, settings)
+    turns = _turns(alarms, period, settings)
 
     # A surge opens a flood unless one is open, or has so lately closed that they share alarms.
     earlier = ibis.window(group_by="site", order_by="number", preceding=(None, 1))
@@ -68,20 +93,19 @@ def _turns(alarms: ir.Table, period: int, settings: AlarmSettings) -> ir.Table:
     )
 
 
-def with_first_alarm(
-    floods: ir.Table, alarms: ir.Table, assets: ir.Table, kinds: ir.Table
-) -> ir.Table:
+def with_first_alarm(floods: ir.Table, alarms: ir.Table, assets: ir.Table) -> ir.Table:
     """`alarm_floods`."""
     opening = with_site(alarms.semi_join(floods, alarms.ts == floods.started_at), assets)
+    opening = opening.mutate(description=template(opening.message))
     opening = opening.select(
         "site",
+        "description",
         started_at="ts",
         first_asset_id="asset_id",
-        first_alarm=name(opening.code, template(opening.message)),
+        first_alarm=name(opening.code, opening.description),
     )
     by_name = ibis.window(
-        group_by=["site", "started_at"], order_by=["first_alarm", "first_asset_id"]
+        group_by=["site", "started_at"], order_by=["first_alarm", "first_asset_id", "description"]
     )
     opening = opening.mutate(place=ibis.row_number().over(by_name))
-    rows = floods.join(opening.filter(opening.place == 0).drop("place"), ["site", "started_at"])
-    return described(rows, kinds, "first_alarm")
+    return floods.join(opening.filter(opening.place == 0).drop("place"), ["site", "started_at"])

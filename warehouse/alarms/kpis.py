@@ -14,31 +14,27 @@ def tallies(
     alarms: ir.Table, assets: ir.Table, as_of: ir.TimestampScalar, settings: AlarmSettings
 ) -> ir.Table:
     """The counts of each kind of alarm. `alarms` are named."""
-    same_alarm = ibis.window(group_by=["asset_id", "alarm"], order_by="ts")
-    is_logged = alarms.cleared_at.notnull()
-    # Logs leave the end empty for an alarm that is active, and also for a mere status message.
-    # One that came again, or whose previous end is missing too, is of the second sort.
-    is_active = alarms.ts.lead().over(same_alarm).isnull() & is_logged.lag().over(
-        same_alarm
-    ).fill_null(True)
-    until = ibis.cases(
-        (is_logged, ibis.least(alarms.cleared_at, as_of)), (is_active, as_of), else_=alarms.ts
-    )
-    rows = alarms.select(
-        "asset_id",
-        "alarm",
-        "ts",
-        is_logged=is_logged,
+    stale = round(settings.stale_hours * HOUR)
+    again_at = alarms.ts.lead().over(ibis.window(group_by=["asset_id", "alarm"], order_by="ts"))
+    rows = alarms.mutate(
+        month=alarms.ts.truncate("M"),
+        again_at=again_at,
         is_chatter=repeats(alarms, 1, settings),
         is_chattering=repeats(alarms, settings.chattering_count - 1, settings),
-        is_stale=micros(until) - micros(alarms.ts) > round(settings.stale_hours * HOUR),
     )
-    by_asset = rows.group_by("asset_id", "alarm", month=rows.ts.truncate("M")).agg(
+    is_ended = rows.cleared_at.notnull()
+    is_long = micros(ibis.least(rows.cleared_at.fill_null(as_of), as_of)) - micros(rows.ts) > stale
+    # An alarm that came again had ended. The look ahead is bounded, so that old months stand.
+    came_again = (micros(rows.again_at) - micros(rows.ts) <= stale) | (
+        rows.again_at < rows.month + ibis.interval(months=1)
+    )
+    by_asset = rows.group_by("asset_id", "alarm", "month").agg(
         alarms=rows.count(),
         chatter=rows.count(where=rows.is_chatter),
-        stale=rows.count(where=rows.is_stale),
+        ended=rows.count(where=is_ended),
+        stale=rows.count(where=is_ended & is_long),
+        lingering=rows.count(where=~is_ended & is_long & ~came_again.fill_null(False)),
         is_chattering=rows.is_chattering.any(),
-        is_logged=rows.is_logged.any(),
     )
     by_asset = with_site(by_asset, assets)
     worst_first = ibis.window(
@@ -46,19 +42,32 @@ def tallies(
     )
     by_asset = by_asset.mutate(
         place=ibis.row_number().over(worst_first),
-        logs_ends=by_asset.is_logged.any().over(group_by="asset_id"),
+        logs_ends=(by_asset.ended > 0).any().over(group_by=["asset_id", "month"]),
     )
     return by_asset.group_by(*_SITE_MONTH, "alarm").agg(
         alarms=by_asset.alarms.sum(),
         chatter=by_asset.chatter.sum(),
-        stale_alarms=by_asset.stale.sum(where=by_asset.logs_ends),
+        ended=by_asset.ended.sum(),
+        stale=by_asset.stale.sum(where=by_asset.logs_ends),
+        lingering=by_asset.lingering.sum(where=by_asset.logs_ends),
         is_chattering=by_asset.is_chattering.any(),
         worst_asset_id=by_asset.asset_id.max(where=by_asset.place == 0),
     )
 
 
+def _with_stale(tallies: ir.Table) -> ir.Table:
+    """Logs leave the end empty for an alarm that is active, and also for a mere status message.
+
+    A kind whose other alarms mostly have no end is of the second sort.
+    """
+    kind = ibis.window(group_by=["site", "alarm"])
+    has_ends = 2 * tallies.ended.sum().over(kind) >= tallies.alarms.sum().over(kind) - 1
+    return tallies.mutate(stale_alarms=tallies.stale + ibis.ifelse(has_ends, tallies.lingering, 0))
+
+
 def offenders(tallies: ir.Table, kinds: ir.Table) -> ir.Table:
     """`alarm_offenders`."""
+    tallies = _with_stale(tallies)
     worst_first = ibis.window(group_by=_SITE_MONTH, order_by=[ibis.desc("alarms"), "alarm"])
     ranked = tallies.mutate(
         rank=ibis.row_number().over(worst_first) + 1,
@@ -68,15 +77,14 @@ def offenders(tallies: ir.Table, kinds: ir.Table) -> ir.Table:
 
 
 def kpis(
-    alarms: ir.Table,
-    assets: ir.Table,
+    peaks: ir.Table,
     tallies: ir.Table,
     offenders: ir.Table,
     floods: ir.Table,
     settings: AlarmSettings,
 ) -> ir.Table:
     """`alarm_kpis`."""
-    months = _months(with_site(alarms, assets))
+    months, tallies = _covered(peaks), _with_stale(tallies)
     counts = tallies.group_by(_SITE_MONTH).agg(
         alarms=tallies.alarms.sum(),
         chatter=tallies.chatter.sum(),
@@ -103,16 +111,21 @@ def kpis(
     )
 
 
-def _months(alarms: ir.Table) -> ir.Table:
-    """Each month's peak, and the part of it that lies between the site's first and last hour."""
+def peaks(alarms: ir.Table, assets: ir.Table) -> ir.Table:
+    """Each site's and month's busiest ten minutes, and its first and last hour with an alarm."""
+    alarms = with_site(alarms, assets)
     periods = alarms.group_by("site", period=micros(alarms.ts) // (10 * MINUTE)).agg(
         n=alarms.count(), ts=alarms.ts.min()
     )
-    months = periods.group_by("site", month=periods.ts.truncate("M")).agg(
+    return periods.group_by("site", month=periods.ts.truncate("M")).agg(
         peak_10_minutes=periods.n.max(),
         first_hour=periods.period.min() // 6,
         last_hour=periods.period.max() // 6,
     )
+
+
+def _covered(months: ir.Table) -> ir.Table:
+    """The part of each month that lies between the site's first and last hour."""
     log_start = months.first_hour.min().over(group_by="site") * HOUR
     log_end = (months.last_hour.max().over(group_by="site") + 1) * HOUR
     return months.select(

@@ -48,10 +48,19 @@ def named(alarms: ir.Table) -> ir.Table:
     return joined.select(*alarms.columns, alarm=name(joined.code, joined.template))
 
 
-def kinds(alarms: ir.Table) -> ir.Table:
+def wordings(alarms: ir.Table) -> ir.Table:
+    """Each month's messages, with their templates."""
+    rows = alarms.group_by("code", "message", month=alarms.ts.truncate("M")).agg(
+        first_at=alarms.ts.min(), n=alarms.count()
+    )
+    return rows.mutate(description=template(rows.message))
+
+
+def kinds(by_month: ir.Table) -> ir.Table:
     """`alarm_kinds`."""
-    wordings = alarms.group_by("code", "message").agg(first_at=alarms.ts.min(), n=alarms.count())
-    wordings = wordings.mutate(description=template(wordings.message))
+    wordings = by_month.group_by("code", "message", "description").agg(
+        first_at=by_month.first_at.min(), n=by_month.n.sum()
+    )
     wordings = wordings.mutate(alarm=name(wordings.code, wordings.description))
     kind = ibis.window(group_by="alarm")
     oldest_first = ibis.window(

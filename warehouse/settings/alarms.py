@@ -14,6 +14,8 @@ class AlarmSettings(Section):
     """An alarm raised this often within `chatter_seconds` counts as chattering."""
     sequence_gap_minutes: PositiveFloat = 60
     """A longer silence on an asset starts a new sequence."""
+    follow_days: float = Field(30, gt=0, le=3650)
+    """In `next_alarms`, an alarm follows the asset's last one only if it comes within this time."""
     maintenance_hours: float = Field(4, ge=0, le=720)
     """How long a crew stays after a repair's time or a maintenance signal."""
     maintenance_signals: tuple[str, ...] = (
