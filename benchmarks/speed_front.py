@@ -39,16 +39,18 @@ def one_asset(folder: Path, view: str) -> float:
 
 
 def open_page(page: Path) -> float:
-    """Seconds from asking Chromium for the page until its first chart is drawn."""
+    """Seconds of work by Chromium's main thread until the page's first chart is drawn."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1280, "height": 2000})
-        started = time.perf_counter()
+        tools = tab.context.new_cdp_session(tab)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
         tab.goto(page.as_uri())
         tab.wait_for_selector(".main-svg")
-        return time.perf_counter() - started
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
 
 
 def reading(name: str, folder: Path) -> dict[str, object]:
@@ -63,7 +65,7 @@ def reading(name: str, folder: Path) -> dict[str, object]:
         "report, s": written.seconds,
         "report, peak MB": round(written.peak_mb),
         "page, MB": page.stat().st_size / 1e6,
-        "first chart, s": open_page(page) if shutil.which("chromium") else "",
+        "first chart, browser CPU s": open_page(page) if shutil.which("chromium") else "",
     }
 
 
