@@ -31,6 +31,9 @@ class Function:
     """Takes one Arrow array per parameter and returns one. Several threads call it at once."""
 
 
+Scorers = dict[Function, Callable[..., Any]]
+
+
 def functions() -> Iterator[Function]:
     for module in iter_modules(udfs.__path__, "udfs."):
         if module.ispkg:
@@ -54,13 +57,16 @@ def loader(read: Callable[[str], bytes]) -> Callable[[str, str], Any]:
     return load
 
 
-def register(connection: duckdb.DuckDBPyConnection, read: Callable[[str], bytes]) -> None:
-    """Register every function; `read` gives the stored bytes of a model version."""
+def scorers(read: Callable[[str], bytes]) -> Scorers:
     load = loader(read)
-    for function in functions():
+    return {function: scorer(function, load) for function in functions()}
+
+
+def register(connection: duckdb.DuckDBPyConnection, scorers: Scorers) -> None:
+    for function, score in scorers.items():
         connection.create_function(  # type: ignore[call-overload]
             function.name,
-            scorer(function, load),
+            score,
             [duckdb.sqltype(name) for name in ("VARCHAR", *function.parameters)],
             duckdb.sqltype(function.returns),
             type="arrow",

@@ -36,7 +36,7 @@ def test_an_open_connection_keeps_its_build_and_its_files(plant):
     load(load(plant, 2), 3)
     assert old.sql(TOTAL).fetchall() == [(1,)]
     assert plant.value(TOTAL) == 3
-    old.close()
+    del old
     gc.collect()
     plant.build("readings")
     assert not first_files & stored_files(plant)
@@ -80,6 +80,14 @@ def test_connect_is_read_only_and_works_under_cursors_ibis_and_polars(plant):
         for statement in ("DELETE FROM builds", "CREATE TABLE mine (x INT)"):
             with pytest.raises(duckdb.Error, match="read-only"):
                 connection.execute(statement)
+
+
+def test_a_cursor_scores_after_its_connection_is_dropped(demo):
+    cursor = gridvitals.connect(demo.root).cursor()
+    gc.collect()
+    query = "SELECT asset_id, probability FROM {} ORDER BY asset_id"
+    live = cursor.sql(query.format("live.defect_risk")).fetchall()
+    assert live == demo.query(query.format("defect_risk")) != []
 
 
 def test_connect_before_a_build_says_what_to_run(plant):

@@ -1,16 +1,16 @@
 """Opening a warehouse file with the models' functions registered."""
 
 import os
-from functools import partial
+from contextlib import closing
+from functools import cache, partial
 from glob import escape
 from pathlib import Path
-from typing import BinaryIO
 from uuid import uuid4
 from weakref import finalize
 
 import duckdb
 
-from udfs.functions import register
+from udfs.functions import Scorers, register, scorers
 from warehouse.errors import UserError
 from warehouse.quoting import literal
 from warehouse.storage import readers
@@ -26,7 +26,10 @@ def open_published(folder: Folder) -> duckdb.DuckDBPyConnection:
         lease = readers.lease(folder.warehouse)
         connection = _attach(folder, folder.warehouse, f"read-{uuid4().hex}", read_only=True)
         if os.path.samestat(os.fstat(lease.fileno()), folder.warehouse.stat()):
-            _register_models(connection, lease)
+            register(connection, _published_scorers(folder.root))
+            if os.name == "nt":  # there an open file stops a publish, and needs no lease
+                lease.close()
+            finalize(connection, lease.close)
             return connection
         # A build was published in between, so the lease may be on the wrong file.
         connection.close()
@@ -35,7 +38,8 @@ def open_published(folder: Folder) -> duckdb.DuckDBPyConnection:
 
 def open_draft(folder: Folder, path: Path) -> duckdb.DuckDBPyConnection:
     connection = _attach(folder, path, "build", read_only=False)
-    _register_models(connection)
+    # A function cannot query the connection that is calling it.
+    register(connection, scorers(partial(read_payload, connection.cursor())))
     return connection
 
 
@@ -68,12 +72,18 @@ def _attach(
     return connection
 
 
-def _register_models(connection: duckdb.DuckDBPyConnection, lease: BinaryIO | None = None) -> None:
-    # A function cannot query the connection that is calling it.
-    read = partial(read_payload, connection.cursor())
-    register(connection, read)
-    if lease:  # the connection lets go of its functions when it closes
-        finalize(read, lease.close)
+@cache
+def _published_scorers(root: Path) -> Scorers:
+    """A folder's functions, which must never be freed: a cursor can outlive its connection, and
+    DuckDB would then call freed memory. Every later build has the versions of the earlier ones.
+    """
+    folder = Folder(root)
+
+    def read(version: str) -> bytes:
+        with closing(_attach(folder, folder.warehouse, "models", read_only=True)) as newest:
+            return read_payload(newest, version)
+
+    return scorers(read)
 
 
 def read_payload(connection: duckdb.DuckDBPyConnection, version: str) -> bytes:
