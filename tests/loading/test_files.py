@@ -1,7 +1,9 @@
 import gzip
 import json
 import zipfile
+from contextlib import closing
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 import pytest
@@ -9,7 +11,7 @@ import xlsxwriter
 
 from tests.plant import utc
 from warehouse.errors import UserError
-from warehouse.loading.formats import limits, sheet
+from warehouse.loading.formats import limits, sheet, stream
 
 PLAIN = (
     "asset_id,tag,ts,value\n0007,oil,2024-03-01 08:15,1250.5\n41_10_1,oil,2024-03-14 18:00,-3.75\n"
@@ -108,6 +110,19 @@ def test_a_long_row_does_not_hide_a_short_one(bench, rows):
     assert values == ([1, 2, 5, 6] if rows[0] == "1,2," else [5, 6])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_text_is_cut_only_at_line_ends(tmp_path, monkeypatch, encoding, line_end):
+    lines = ["油温,a", "", "b" * 9, "温" * 5, "c"]
+    (tmp_path / "x").write_bytes(line_end.join(lines).encode(encoding))
+    monkeypatch.setattr(stream, "_SAMPLE_BYTES", 2)
+    for size in range(20):
+        with closing(stream.Text(tmp_path / "x", encoding)) as text:
+            blocks = [block.decode() for block in iter(partial(text.read, size), b"")]
+        assert "".join(blocks) == "\n".join(lines) and text.lines_read == 4
+        assert all(block.endswith("\n") for block in blocks[:-1])
+
+
 def test_packed_parquet_and_json_lines(bench):
     frame = pl.DataFrame(ROWS, ["asset_id", "tag", "ts", "value"], orient="row")
     later = {"value": "12", "asset_id": 9, "tag": "oil", "ts": 1709280900000, "quality": "Good"}
@@ -194,6 +209,7 @@ def test_a_file_that_feeds_nothing_is_reported(bench):
         ("readings.csv", b"", "is empty"),
         ("readings.csv", bytes(range(256)) * 4, "readings.csv"),
         ("readings.csv.gz", gzip.compress(PLAIN.encode())[:-9], "cut short"),
+        ("readings.csv", PLAIN.encode("utf-16") + b"\x00\xd8x", "is not utf-16"),
         ("readings.parquet", b"PAR1 half", "cut short"),
         ("readings.xlsx", b"PK half", "cut short"),
         ("readings.json", b"[1, 2]", "not JSON Lines"),

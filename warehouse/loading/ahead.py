@@ -8,11 +8,21 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _THREADS = 2
-"""Each holds a chunk or a period in memory."""
+"""Each holds a period's readings in memory."""
 
 
-def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, but the next results are made in other threads while one is being used."""
+def ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """The items, each made in another thread while the one before it is being used."""
+    source = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, source, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, source, None)
+            yield item
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, with a few results in the making at a time."""
     coming: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for item in items:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from warehouse.build import Build
 from warehouse.loading import melt, records
-from warehouse.loading.ahead import ahead
+from warehouse.loading.ahead import in_threads
 from warehouse.loading.periods import HOUR_MICROSECONDS, periods
 from warehouse.loading.staging import Piece
 from warehouse.schema.loading import FILES, SHADOWS
@@ -48,7 +48,7 @@ def store_plain(build: Build, by_period: Iterable[list[Piece]]) -> Iterator[pa.T
 
     # No key is in two periods, so none of these files is needed before the end.
     written = []
-    for once, others in ahead(prepare, by_period):
+    for once, others in in_threads(prepare, by_period):
         if isinstance(once, _File):
             written.append(once)
         elif len(once) and len(changes := _store_overlapping(build, once)):

@@ -13,6 +13,7 @@ import polars as pl
 from warehouse.build import Build
 from warehouse.errors import UserError, suggestion
 from warehouse.loading import formats
+from warehouse.loading.ahead import ahead
 from warehouse.loading.columns import Columns, match_columns
 from warehouse.loading.convert import convert
 from warehouse.loading.dialect import Dialect
@@ -130,7 +131,7 @@ def _read_batch(build: Build, batch: list[Unit], dialect: Dialect, staging: Stag
         build.query(f"INSERT INTO new_rejects BY NAME {build.to_sql(rejects.to_arrow())}")
 
     def cells(tally: Tally) -> Iterator[pl.DataFrame]:
-        for unit, rows, broken in _chunks(batch):
+        for unit, rows, broken in ahead(_chunks(batch)):
             build.progress(f"reading {unit}")
             tally.count("rows_read", broken["file_id"], dialect.width)
             is_last_line = pl.col("reason").str.contains("cut off")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -51,6 +52,8 @@ class Staging:
         self._whole: list[pl.DataFrame] = []
         self._spans: list[pl.DataFrame] = []
         self._bytes = 0
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
 
     def add(self, piece: Piece) -> None:
         rows = piece.rows
@@ -76,9 +79,16 @@ class Staging:
         kept: pl.DataFrame | Path = rows
         if self._bytes > MEMORY_BYTES:
             kept = self._scratch / f"{uuid4().hex}.arrow"
-            rows.rechunk().write_ipc(kept, compat_level=pl.CompatLevel.oldest())
+            self._finish_writing()
+            self._writing = self._writer.submit(
+                rows.rechunk().write_ipc, kept, compat_level=pl.CompatLevel.oldest()
+            )
         counts = np.diff(offsets) * (filled / len(rows))
         self._held.append(_Held(kept, piece.tags, hour[starts], offsets, counts))
+
+    def _finish_writing(self) -> None:
+        if self._writing:
+            self._writing.result()
 
     def go_back(self, mark: tuple[int, int, int]) -> None:
         del self._held[mark[0] :], self._whole[mark[1] :], self._spans[mark[2] :]
@@ -95,6 +105,7 @@ class Staging:
 
     def by_period(self) -> Iterator[list[Piece]]:
         """All the rows of one period at a time, in one piece per layout."""
+        self._finish_writing()
         if self._whole:
             yield [Piece(rows) for rows in self._whole]
         if not self._held:

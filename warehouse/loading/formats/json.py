@@ -51,6 +51,6 @@ def _blocks(feed: Feed, encoding: str) -> Iterator[duckdb.DuckDBPyRelation]:
     with closing(Text(feed.file, encoding)) as text, duckdb.cursor() as connection:
         first = 1
         while block := text.read(sheet.CHUNK_BYTES):
-            lines = pl.DataFrame({"text": block.split("\n")}).with_row_index("line", first)
+            lines = pl.DataFrame({"text": block.decode().split("\n")}).with_row_index("line", first)
             yield connection.from_arrow(lines.filter(pl.col("text").str.contains(r"\S")).to_arrow())
             first = text.lines_read + 1

@@ -3,7 +3,7 @@
 from warehouse.errors import UserError
 
 MAX_LINE = 1_000_000
-"""Characters in a line, or in a quoted cell."""
+"""Bytes in a line, or in a quoted cell."""
 MAX_COLUMNS = 5_000
 MAX_RATIO = 200
 """A packed file may unpack to this many times its size, or to `ANY_RATIO_BYTES` if that is more."""
@@ -26,4 +26,4 @@ def check_unpacked(unpacked: int, packed: int) -> None:
 
 
 def line_too_long(line: int) -> UserError:
-    return UserError(f"line {line} is longer than the limit of {MAX_LINE:,} characters.")
+    return UserError(f"line {line} is longer than the limit of {MAX_LINE:,} bytes.")

@@ -15,21 +15,20 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from warehouse.errors import UserError
-from warehouse.loading.ahead import ahead
 from warehouse.loading.files import Feed
 from warehouse.loading.formats import limits, sheet
 from warehouse.loading.formats.sheet import Chunk, Extent, Judge, Sheet
-from warehouse.loading.formats.stream import Text, find_encoding
+from warehouse.loading.formats.stream import Text, count, find_encoding
 
 _DELIMITERS = ",;\t|"
-_HEAD_CHARACTERS = 100_000
+_HEAD_BYTES = 100_000
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MAX_LINE))
 
 
 def open_sheets(feed: Feed, judge: Judge) -> list[Sheet]:
     encoding = find_encoding(feed)
     with closing(Text(feed.file, encoding)) as text:
-        lines = text.read(_HEAD_CHARACTERS).split("\n", 2 * sheet.HEADER_ROWS)
+        lines = text.read(_HEAD_BYTES).decode().split("\n", 2 * sheet.HEADER_ROWS)
     lines = lines[: 2 * sheet.HEADER_ROWS]
     if not "".join(lines).strip():
         raise UserError("the file is empty. Export it again or remove it.")
@@ -79,36 +78,28 @@ class _Reader:
     is_spaced: bool
 
     def chunks(self, extent: Extent) -> Iterator[Chunk]:
-        is_small = self.feed.file.stat().st_size - extent.start < sheet.CHUNK_BYTES / 16
-        return (map if is_small else ahead)(lambda block: self._split(*block), self._blocks(extent))
-
-    def _blocks(
-        self, extent: Extent
-    ) -> Iterator[tuple[str, np.ndarray, list[tuple[int, str, str]]]]:
-        """Whole rows as text, with the line on which each starts, and those that are broken."""
         with closing(Text(self.feed.file, self.encoding, extent.start)) as text:
             text.skip(self.skipped - text.lines_read)
             first = text.lines_read + 1
             while block := self._read(text, sheet.CHUNK_BYTES):
                 broken: list[tuple[int, str, str]] = []
                 block, breaks = self._follow_quotes(block, text, first, broken)
-                if extent.is_cut and not block.endswith("\n") and text.lines_read + 1 not in breaks:
-                    last = block.rpartition("\n")[2]
-                    broken.append((text.lines_read + 1, last, "the file is cut off in this line"))
+                open_line = text.lines_read + 1
+                if extent.is_cut and not block.endswith(b"\n") and open_line not in breaks:
+                    last = block.rpartition(b"\n")[2]
+                    broken.append((open_line, last.decode(), "the file is cut off in this line"))
                     block = block.removesuffix(last)
-                lines = np.arange(first, text.lines_read + 1 + (block[-1:] not in "\n"))
-                yield block, np.delete(lines, np.array(breaks, int) - first), broken
+                lines = np.arange(first, open_line + (block[-1:] not in b"\n"))
+                yield self._split(block, np.delete(lines, np.array(breaks, int) - first), broken)
                 first = text.lines_read + 1
 
-    def _read(self, text: Text, size: int) -> str:
-        block = text.read(size)
-        return (
-            block.replace(f'{self.delimiter} "', f'{self.delimiter}"') if self.is_spaced else block
-        )
+    def _read(self, text: Text, size: int) -> bytes:
+        block, delimiter = text.read(size), self.delimiter.encode()
+        return block.replace(delimiter + b' "', delimiter + b'"') if self.is_spaced else block
 
     def _follow_quotes(
-        self, block: str, text: Text, line: int, broken: list[tuple[int, str, str]]
-    ) -> tuple[str, list[int]]:
+        self, block: bytes, text: Text, line: int, broken: list[tuple[int, str, str]]
+    ) -> tuple[bytes, list[int]]:
         """The block up to the end of a row, and its lines that only continue a quoted cell.
 
         A line whose quote is never properly closed is taken out, or it would swallow others.
@@ -116,27 +107,28 @@ class _Reader:
         plain, quoted = _quote_patterns(self.delimiter)
         breaks: list[int] = []
         kept, position, copied = [], 0, 0
-        while '"' in block and (at := plain.match(block, position).end()) < len(block):  # type: ignore[union-attr]
-            line += block.count("\n", position, at)
+        while b'"' in block and (at := plain.match(block, position).end()) < len(block):  # type: ignore[union-attr]
+            line += block.count(b"\n", position, at)
             cell = quoted.match(block, at, at + limits.MAX_LINE)
             if not cell and len(block) - at < limits.MAX_LINE:
                 block += self._read(text, limits.MAX_LINE)
                 cell = quoted.match(block, at, at + limits.MAX_LINE)
             if cell:
-                breaks += range(line + 1, line + 1 + cell[0].count("\n"))
+                breaks += range(line + 1, line + 1 + cell[0].count(b"\n"))
                 line, position = breaks[-1], cell.end()
                 continue
-            start, row_line = block.rfind("\n", 0, at) + 1, line
+            start, row_line = block.rfind(b"\n", 0, at) + 1, line
             while breaks and breaks[-1] == row_line:
-                start, row_line = block.rfind("\n", 0, start - 1) + 1, breaks.pop() - 1
-            position = end if (end := block.find("\n", at)) >= 0 else len(block)
-            broken.append((row_line, block[start:position], "a quote is not closed"))
-            kept.append(block[copied:start] + "\n" * (line - row_line))
+                start, row_line = block.rfind(b"\n", 0, start - 1) + 1, breaks.pop() - 1
+            position = end if (end := block.find(b"\n", at)) >= 0 else len(block)
+            broken.append((row_line, block[start:position].decode(), "a quote is not closed"))
+            kept.append(block[copied:start] + b"\n" * (line - row_line))
             copied = position
-        return "".join([*kept, block[copied:]]), breaks
+        return b"".join([*kept, block[copied:]]), breaks
 
-    def _split(self, block: str, lines: np.ndarray, broken: list[tuple[int, str, str]]) -> Chunk:
-        content = block.encode()
+    def _split(
+        self, content: bytes, lines: np.ndarray, broken: list[tuple[int, str, str]]
+    ) -> Chunk:
         cells = self._split_plain(content, len(lines))
         misfits: dict[int, str] = {}
         if cells is None:
@@ -151,8 +143,8 @@ class _Reader:
 
     def _split_plain(self, content: bytes, row_count: int) -> pl.DataFrame | None:
         """A block with no quotes and rows of one width, which Polars reads in half the time."""
-        delimiters = np.count_nonzero(np.frombuffer(content, np.uint8) == ord(self.delimiter))
-        if b'"' in content or not 0 < delimiters == row_count * (self.usual_width - 1):
+        delimiters = row_count * (self.usual_width - 1)
+        if b'"' in content or not 0 < delimiters == count(content, self.delimiter):
             return None
         schema = dict.fromkeys(map(str, range(self.usual_width)), pl.String)
         try:
@@ -226,8 +218,9 @@ class _Reader:
 
 
 @lru_cache
-def _quote_patterns(delimiter: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def _quote_patterns(delimiter: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
     """Text up to a quoted cell that is not closed on its line; and such a cell, whole."""
     inside = rf"[^{re.escape(delimiter)}\n]"
     plain = rf'(?:[^"]++|(?<={inside})"|"(?:[^"\n]++|"")*+")*+'
-    return re.compile(plain), re.compile(rf'"(?:[^"]++|"")*+"(?= *(?!{inside}))')
+    quoted = rf'"(?:[^"]++|"")*+"(?= *(?!{inside}))'
+    return re.compile(plain.encode()), re.compile(quoted.encode())
