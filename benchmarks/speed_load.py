@@ -17,10 +17,10 @@ from benchmarks.harness import SCALE, command, measure, report
 START, STEP = datetime(2020, 1, 1), timedelta(minutes=10)
 BLOCK_READINGS = 4_000_000
 CASES = (  # file, assets, tags, readings
-    ("wide.csv", 20, 50, 140_000_000),
-    ("wide.csv", 20, 50, 14_000_000),
-    ("wide.csv", 2000, 5, 14_000_000),
-    ("long.csv", 20, 50, 10_000_000),
+    ("wide.csv", 20, 50, 125_000_000),
+    ("wide.csv", 20, 50, 12_500_000),
+    ("wide.csv", 2000, 5, 12_500_000),
+    ("long.csv", 20, 50, 5_000_000),
     ("long.parquet", 20, 50, 30_000_000),
 )
 ANSWER = """SELECT count(*), sum(hash(asset_id::VARCHAR, tag::VARCHAR, epoch_us(ts),
@@ -52,51 +52,47 @@ def write(file: Path, assets: int, tags: int, readings: int) -> None:
             one.write_csv(stream, include_header=not at, datetime_format="%Y-%m-%d %H:%M:%S")
 
 
-def with_pandas(file: Path, target: Path) -> None:
+def with_pandas(file: Path, target: Path, is_tuned: bool) -> None:
+    """Tuned, it has Arrow's parser and keeps ids and tags as categories."""
     import pandas as pd
 
     if file.suffix == ".parquet":
         frame = pd.read_parquet(file)
-    else:
+    elif is_tuned:
         frame = pd.read_csv(file, engine="pyarrow", dtype={"asset_id": "category"})
+    else:
+        frame = pd.read_csv(file, parse_dates=["ts"], dtype={"asset_id": str})
     frame["ts"] = frame["ts"].dt.tz_localize("UTC")
     if file.stem == "wide":
-        frame.columns = pd.CategoricalIndex(frame.columns)  # or `melt` repeats each name as text
+        frame.columns = pd.CategoricalIndex(frame.columns) if is_tuned else frame.columns
         frame = frame.melt(["asset_id", "ts"], var_name="tag")
     frame.to_parquet(target, index=False)
 
 
-def compare(root: Path, name: str, assets: int, tags: int, readings: int) -> dict[str, object]:
-    file, peers = root / name, root / "pandas.parquet"
-    write(file, assets, tags, readings)
-    layout = f'layout = "{file.stem}"'
-    (root / "gridvitals.toml").write_text(
-        f'memory_limit = "4GB"\n[[source]]\ntable = "readings"\npath = "{name}"\n{layout}\n'
-    )
-    ours, peer = command("build", root, "--select", "readings"), measure(with_pandas, file, peers)
-    with duckdb.connect(root / "warehouse.duckdb", read_only=True) as warehouse:
-        [answer] = warehouse.sql(f"{ANSWER} FROM readings").fetchall()
-        assert [answer] == warehouse.execute(
-            f"{ANSWER} FROM read_parquet(?)", [str(peers)]
-        ).fetchall()
-    return {
-        "file": f"{name}, {assets} assets × {tags} tags",
-        "MB": round(file.stat().st_size / 1e6),
-        "readings": f"{answer[0]:,}",
-        "gridvitals s": ours.seconds,
-        "pandas s": peer.seconds,
-        "times faster": peer.seconds / ours.seconds,
-        "gridvitals MB": round(ours.peak_mb),
-        "pandas MB": round(peer.peak_mb),
-    }
+def compare(name: str, assets: int, tags: int, readings: int) -> dict[str, object]:
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        file, converted = root / name, root / "pandas.parquet"
+        write(file, assets, tags, readings)
+        source = f'table = "readings"\npath = "{name}"\nlayout = "{file.stem}"'
+        (root / "gridvitals.toml").write_text(f'memory_limit = "4GB"\n[[source]]\n{source}\n')
+        runs = {"gridvitals": command("build", root, "--select", "readings")}
+        with duckdb.connect(root / "warehouse.duckdb", read_only=True) as warehouse:
+            [answer] = warehouse.sql(f"{ANSWER} FROM readings").fetchall()
+        for peer, is_tuned in (("pandas", False), ("tuned pandas", True)):
+            runs[peer] = measure(with_pandas, file, converted, is_tuned)
+            assert duckdb.read_parquet(str(converted)).query(
+                "t", f"{ANSWER} FROM t"
+            ).fetchall() == [answer]
+        return {
+            "file": f"{name}, {assets} assets × {tags} tags",
+            "MB": round(file.stat().st_size / 1e6),
+            "readings": f"{answer[0]:,}",
+        } | {who: f"{run.seconds:.1f} s, {run.peak_mb:,.0f} MB" for who, run in runs.items()}
 
 
 def main() -> None:
-    rows = []
-    for name, assets, tags, readings in CASES:
-        with tempfile.TemporaryDirectory() as root:
-            rows.append(compare(Path(root), name, assets, tags, int(readings * SCALE)))
-    report("Loading readings", rows)
+    report("Loading readings", [compare(*case, int(rows * SCALE)) for *case, rows in CASES])
 
 
 if __name__ == "__main__":
