@@ -41,6 +41,7 @@ def series(minutes, values, tag="temp", state="measured"):
         tag=pl.lit(tag),
         state=pl.lit(state),
         tci=1 - pl.col("value") / 10,
+        is_alert=False,
         **dict.fromkeys(("expected", "low", "high", "level", "last_move"), pl.lit(None, float)),
     )
 
@@ -65,7 +66,7 @@ def test_an_hour_ends_at_its_stamp_and_a_wild_reading_is_held_in_bounds(features
         (utc("2024-01-01T01:00"), 2, pytest.approx(0.9), 1, 2),
         (utc("2024-01-01T02:00"), (5 + 41) / 2, -2, 22, 12.5),
     ]
-    assert rows.filter(pl.col("tag").is_null())["value"].to_list() == pytest.approx([0.8, -0.75])
+    assert rows.filter(pl.col("tag").is_null())["value"].to_list() == pytest.approx([0.8, 0.25])
 
 
 def test_a_frozen_sensor_is_left_out_and_resting_context_is_not(features):

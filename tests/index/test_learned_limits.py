@@ -45,6 +45,9 @@ def fleet(tmp_path_factory):
         series("kinds", "meter", hours * 3),
         series("kinds", "x", noise(8)),
         series("young", "x", noise(9, 10)),
+        series("glitchy", "bearing", bearing + fault),
+        series("glitchy", "load", np.where(np.isin(hours, (90, 200, 300, 900)), -9999, load)),
+        series("glitchy", "ambient", np.where(hours == 400, 3.4e38, ambient)),
         series("winter", "ambient", cooling),
         series("winter", "oil", 40 + np.maximum(cooling, 10) + noise(11) + 40 * (hours > 1180)),
         *(
@@ -135,6 +138,13 @@ def test_without_its_context_a_tag_is_judged_by_wider_limits(fleet):
     assert column(fleet, "expected", "tag_health", asset_id="blind")[1050] is None
     assert not alerts(fleet, "blind")[:1180].any()
     assert alerts(fleet, "blind")[-10:].all()
+
+
+def test_a_wild_reading_of_the_context_is_neither_learned_nor_an_alert(fleet):
+    clean = fleet.query(LIMITS, "bearing", "bearing")[0]
+    assert fleet.query(LIMITS, "glitchy", "bearing") == [pytest.approx(clean, abs=0.7)]
+    assert not alerts(fleet, "glitchy")[:1100].any()
+    assert alerts(fleet, "glitchy")[1103:].all()
 
 
 def test_limits_widen_in_a_context_that_was_not_learned_from(fleet):

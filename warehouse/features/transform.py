@@ -33,8 +33,9 @@ def hourly(series: ir.Table, rules: ir.Table, health: ir.Table, tolerance: float
         value=_.value.mean(), tci=_.tci.min(), residual=_.residual.mean()
     )
     index = health.filter(_.tci.notnull()).mutate(hour=_hour)
+    # An excursion counts in full only once it has lasted.
     index = index.group_by("asset_id", "hour").aggregate(
-        value=_.tci.clip(lower=LOWEST_TCI).mean(), tci=_.tci.min()
+        value=ibis.greatest(_.tci, _.is_alert.ifelse(LOWEST_TCI, 0)).mean(), tci=_.tci.min()
     )
     index = index.mutate(tag=ibis.null("string"), residual=ibis.null("float64"))
     rows = tags.union(index.select(*tags.columns))

@@ -125,6 +125,12 @@ def noise(values: Floats) -> float:
     return float(values[_is_ordinary(values)].std())
 
 
+def follows_wild(values: Floats, steps: int) -> npt.NDArray[np.bool_]:
+    """True for a value such as -9999, which would own any fit, and the `steps` that it lingers."""
+    is_wild = ~_is_ordinary(values, 3 * np.ptp(np.quantile(values, [0.1, 0.9])) or values.std())
+    return np.convolve(is_wild, np.ones(steps))[: len(values)] > 0
+
+
 def longest_rest(values: Floats) -> int:
     """The third longest run on one value: a habit of the tag, as against a sensor that stuck."""
     edges = np.flatnonzero(np.diff(values, prepend=np.nan, append=np.nan))

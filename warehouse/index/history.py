@@ -35,7 +35,8 @@ def sample(readings: ir.Table, signals: ir.Table) -> ir.Table:
     """`signals` also has each asset's `stride`."""
     rows = readings.join(signals, ["asset_id", "tag"]).filter(_.ts <= _.cutoff)
     chosen = rows.filter((step_of(rows) // BLOCK_STEPS) % rows.stride == 0)
-    return chosen.select("asset_id", "tag", "ts", "value")
+    # Some loggers write the largest number there is for a bad reading, and its square overflows.
+    return chosen.filter(_.value.abs() < 1e30).select("asset_id", "tag", "ts", "value")
 
 
 def away_from_defects(

@@ -67,10 +67,14 @@ def learn(build: Build, cutoff: datetime) -> None:
 def _learn_batch(build: Build, healthy: ir.Table, signals: ir.Table) -> None:
     context = healthy.join(signals.filter(_.is_context).select("signal_no", "tag"), "signal_no")
     contexts: dict[int, list[Context]] = defaultdict(list)
-    lagged = _frame(build, levels.with_lagged(context)).sort("signal_no", "step")
+    lagged = _frame(build, levels.with_lagged(context).drop("recent_low", "recent_high")).sort(
+        "signal_no", "step"
+    )
     for rows in lagged.partition_by("signal_no"):
-        columns = (rows[name].to_numpy() for name in ("step", "value", "recent"))
-        contexts[rows["asset_no"][0]].append(Context(rows["tag"][0], *columns))
+        is_sane = ~fitting.follows_wild(rows["value"].to_numpy(), levels.LAGGED_STEPS)
+        columns = (rows[name].to_numpy()[is_sane] for name in ("step", "value", "recent"))
+        if is_sane.any():
+            contexts[rows["asset_no"][0]].append(Context(rows["tag"][0], *columns))
     tags = _frame(build, "FROM pending_tags JOIN batch_signals USING (asset_id, tag)")
     pending = {tag["signal_no"]: tag for tag in tags.iter_rows(named=True)}
     fitted = {}

@@ -6,11 +6,17 @@ from ibis import _
 
 LAGGED_STEPS = 6
 """A bearing warms slowly, so its expected value also follows the context's mean over this many."""
+FARTHEST_RANGES = 3
+"""A context tag this many times its learned range outside it tells nothing: it counts as out."""
 
 
 def with_lagged(values: ir.Table) -> ir.Table:
     recent = ibis.range_window(LAGGED_STEPS - 1, 0, group_by="signal_no", order_by="step")
-    return values.mutate(recent=_.value.mean().over(recent))
+    return values.mutate(
+        recent=_.value.mean().over(recent),
+        recent_low=_.value.min().over(recent),
+        recent_high=_.value.max().over(recent),
+    )
 
 
 def with_expected(values: ir.Table, terms: ir.Table) -> ir.Table:
@@ -22,16 +28,20 @@ def with_expected(values: ir.Table, terms: ir.Table) -> ir.Table:
         terms.select(signal_no=_.context_no), "signal_no"
     )
     context = with_lagged(context).rename(context_no="signal_no").join(terms, "context_no")
+    context = context.mutate(
+        excess=ibis.greatest(_.recent_high - _.highest, _.lowest - _.recent_low, 0)
+    ).filter(_.excess <= FARTHEST_RANGES * (_.highest - _.lowest))
     # Outside the learned range a parabola would run away, so only the straight part goes on.
     inside = ibis.greatest(ibis.least(context.value, context.highest), context.lowest)
+    inside -= context.center
     term = (
         context.linear * (context.value - context.center)
-        + context.square * (inside - context.center) ** 2
+        + context.square * inside * inside
         + context.lagged * (context.recent - context.center)
     )
     sums = context.group_by("signal_no", "step").aggregate(
         expected=term.sum() + context.intercept.max(),
-        doubt=(context.doubt * (context.value - inside).abs()).sum(),
+        doubt=(context.doubt * context.excess).sum(),
         n_missing=_.n_terms.max() - _.count(),
     )
     known = sums.filter(_.n_missing == 0).drop("n_missing")
