@@ -1,14 +1,18 @@
 """The same plant on both engines, and how their results are compared."""
 
 import shutil
+from contextlib import contextmanager
 
 import pyarrow.parquet as pq
 import tomlkit
 from polars.testing import assert_frame_equal
 
-from tests.plant import Plant
+from tests.plant import Plant, utc
 from tests.spark.servers import QUICK_JAVA, SMALL_DATA
+from warehouse.build import Request
+from warehouse.drafting import drafting
 from warehouse.schema import TABLES
+from warehouse.storage.folder import Folder
 
 LOCAL = {
     "master": "local[2]",
@@ -17,11 +21,12 @@ LOCAL = {
 
 
 def twin(plant, root, spark=LOCAL):
-    """A copy of the plant as it stands, which builds on Spark from now on."""
+    """A copy of the plant as it stands, which builds on that Spark from now on, or on DuckDB."""
     copy = Plant(shutil.copytree(plant.root, root))
     path = copy.root / "gridvitals.toml"
     settings = tomlkit.parse(path.read_text() if path.exists() else "").unwrap()
-    path.write_text(tomlkit.dumps({"engine": "spark", **settings, "spark": spark}))
+    settings |= {"engine": "spark", "spark": spark} if spark else {"engine": "duckdb"}
+    path.write_text(tomlkit.dumps(settings))
     return copy
 
 
@@ -47,3 +52,12 @@ def writers(plant, name):
     return {
         "Spark" if b"org.apache.spark.version" in (f.metadata or {}) else "DuckDB" for f in footers
     }
+
+
+@contextmanager
+def drafted(plant, spark=LOCAL):
+    """A build on Spark, with no asset running yet."""
+    plant.write("gridvitals.toml", tomlkit.dumps({"engine": "spark", "spark": spark}))
+    with drafting(Folder(plant.root), Request(utc("2024-06-01"))) as build:
+        assert build.as_of
+        yield build

@@ -1,10 +1,12 @@
 """The `[spark]` section, which counts only with `engine = "spark"`."""
 
+import re
+
 from pydantic import Field, field_validator
 
 from warehouse.settings.section import Section
 
-_SCHEMES = ("local", "spark://", "sc://", "yarn", "k8s://")
+_MASTERS = r"local(\[(\d+|\*)\])?|yarn|(spark|sc|k8s)://[^/;:].*"
 
 
 class SparkSettings(Section):
@@ -20,7 +22,7 @@ class SparkSettings(Section):
     @field_validator("master")
     @classmethod
     def _known_kind(cls, master: str) -> str:
-        if not master.startswith(_SCHEMES):
+        if not re.fullmatch(_MASTERS, master):
             raise ValueError('must be like "local[*]", "spark://host:7077" or "sc://host:15002".')
         return master
 

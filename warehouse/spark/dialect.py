@@ -119,7 +119,7 @@ def _same_meaning(node: exp.Expression) -> exp.Expression | None:
             return _escaped(node.this)
         case exp.Literal() if not node.is_int:  # a decimal would be rounded when divided
             return exp.Var(this=f"{node.this}D")
-        case exp.Div() if not _is_nonzero_number(node.expression):
+        case exp.Div() if not _is_never_zero(node.expression.unnest()):
             # Dividing by zero gives an infinity or NaN.
             dividend, divisor = node.this, node.expression
             by_zero = exp.Mul(this=exp.paren(dividend), expression=_INFINITY.copy())
@@ -129,7 +129,26 @@ def _same_meaning(node: exp.Expression) -> exp.Expression | None:
             return _call("try_mod", node.this, node.expression)
         case exp.Anonymous() if node.name.lower() in _FUNCTIONS:
             return _call(_FUNCTIONS[node.name.lower()], *node.expressions)
+        case exp.Select():
+            _share_windows(node)
     return _portable_type(node)
+
+
+def _share_windows(select: exp.Select) -> None:
+    """Ibis repeats a window wherever its value is used, and Spark would work out each copy."""
+    if any(select.args.get(clause) for clause in ("joins", "laterals", "group", "qualify")):
+        return
+    windows = [w for w in select.find_all(exp.Window) if w.parent_select is select]
+    texts = [window.sql("spark") for window in windows]
+    if len(set(texts)) == len(texts) or select.is_star:
+        return
+    names = {text: f"shared_window{number}" for number, text in enumerate(dict.fromkeys(texts))}
+    source = select.args["from_"].this
+    below = exp.select("*", *(exp.Var(this=f"{text} AS {name}") for text, name in names.items()))
+    below.from_(source, copy=False).set("where", select.args.pop("where", None))
+    select.from_(below.subquery(source.alias_or_name, copy=False), copy=False)
+    for window, text in zip(windows, texts, strict=True):
+        window.replace(exp.column(names[text]))
 
 
 def _portable_type(node: exp.Expression) -> exp.Expression | None:
@@ -138,8 +157,10 @@ def _portable_type(node: exp.Expression) -> exp.Expression | None:
     return None
 
 
-def _is_nonzero_number(node: exp.Expression) -> bool:
-    text = node.unnest().sql()
+def _is_never_zero(node: exp.Expression) -> bool:
+    if isinstance(node, exp.Nullif):
+        return node.expression.sql() == "0"
+    text = node.sql()
     return bool(re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?D?", text)) and float(text.rstrip("D")) != 0
 
 

@@ -1,10 +1,10 @@
 """Running a build's heavy queries on Spark. Each result is Parquet files in the plant's folder."""
 
-import logging
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -18,12 +18,9 @@ from warehouse.storage.scope import EVERYTHING, Scope
 from warehouse.storage.series import Rows
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
     from warehouse.build import Build
-    from warehouse.spark.files import Files, Types
-
-log = logging.getLogger("gridvitals.spark")
+    from warehouse.spark.files import Files
+    from warehouse.spark.plan import Plan
 
 
 class Engine:
@@ -39,8 +36,8 @@ class Engine:
             session.check(self._build.settings.spark)
             self._is_checked = True
 
-    def takes(self, rows: Rows) -> bool:
-        return placement.is_for_spark(self._build, rows, self._staged)
+    def takes(self, rows: Rows, target: str = "") -> bool:
+        return placement.is_for_spark(self._build, rows, self._staged, target)
 
     def stores(self, view: str, rows: Rows) -> bool:
         return view in placement.STORED_VIEWS and self.takes(rows)
@@ -50,7 +47,8 @@ class Engine:
         from warehouse.spark import files
 
         types = files.types_of(self._build.connection, self._build.to_sql(rows))
-        with self._frame(rows, types, EVERYTHING) as frame:
+        with self._plan() as plan:
+            frame = files.conform(plan.frame(rows, EVERYTHING), types)
             return files.Files(files.save(frame, self._new_folder()), types)
 
     def run_series(self, table: Table, rows: Rows, scope: Scope) -> list[Path]:
@@ -58,16 +56,21 @@ class Engine:
         from warehouse.spark import files
 
         types = {column.name: column.type for column in table.columns}
-        with self._frame(rows, types, scope) as frame:
-            ordered = frame.repartitionByRange(table.time).sortWithinPartitions(
-                *table.key or [table.time]
-            )
+        with self._plan() as plan:
+            # Written down first: cutting by range would work the query out twice, to sample it.
+            frame, count = plan.saved(files.conform(plan.frame(rows, scope), types))
+            if not count:
+                return []
+            # The cuts are estimates, so they leave room below a full file.
+            pieces = 1 if count <= series.PART_ROWS else ceil(count / (0.8 * series.PART_ROWS))
+            cut = frame.repartitionByRange(pieces, table.time)
+            ordered = cut.sortWithinPartitions(*table.key or [table.time])
             return files.save(ordered, self._new_folder(), series.PART_ROWS)
 
     def stage(self, name: str, rows: Rows) -> None:
         """As `Build.stage`. What Spark computed stays in its files, under a view."""
         execute, target = self._build.connection.execute, f"temp.{identifier(name)}"
-        result = self.run(rows) if self.takes(rows) else None
+        result = self.run(rows) if self.takes(rows, name) else None
         # The rows may read what they replace, which may be of the other kind.
         kind, query = ("VIEW", result.query) if result else ("TABLE", self._build.to_sql(rows))
         execute(f"CREATE TEMP {kind} being_staged AS {query}")
@@ -79,35 +82,27 @@ class Engine:
             self._staged[name] = result
 
     @contextmanager
-    def _frame(self, rows: Rows, types: "Types", scope: Scope) -> Iterator["DataFrame"]:
-        from warehouse.spark import files
-        from warehouse.spark.plan import Plan
-
-        log.debug("%s: a query on Spark", self._build.turn.name)
-        folder = self._new_folder()
-        folder.mkdir()
-        with self._explained():
-            plan = Plan(
-                session.session(self._build.settings.spark), self._build, self._staged, folder
-            )
-            yield files.conform(plan.frame(rows, scope), types)
-            plan.close()
-        shutil.rmtree(folder)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _plan(self) -> Iterator["Plan"]:
+        """A plan for one query, whose failures become messages."""
         self.check()
         from py4j.protocol import Py4JError
         from pyspark.errors import PySparkException
 
+        from warehouse.spark.plan import Plan
+
+        folder = self._new_folder()
+        folder.mkdir()
         try:
-            yield
+            spark = session.session(self._build.settings.spark)
+            plan = Plan(spark, self._build, self._staged, folder)
+            yield plan
+            plan.close()
         except (Py4JError, PySparkException, ConnectionError) as error:
-            log.debug("Spark failed", exc_info=True)
             raise UserError(
                 f"Spark could not compute {self._build.turn.name}: {_cause(error)}\n"
                 "The build stopped, and nothing was published."
             ) from error
+        shutil.rmtree(folder)
 
     def _new_folder(self) -> Path:
         return self._build.folder.scratch / f"spark-{uuid4().hex}"

@@ -91,12 +91,16 @@ def save(frame: "DataFrame", folder: Path, most_rows: int = 0) -> list[Path]:
     writer.parquet(_address(folder))
     paths = sorted(folder.glob("part-*.parquet"), key=_place)
     # A worker without the shared folder writes to its own disk, and Spark reports success.
-    if not paths or sum(pq.read_metadata(p).num_rows for p in paths) != counted.get.get("n", 0):
+    if not paths or count(paths) != counted.get.get("n", 0):
         raise UserError(
             f"Rows that Spark wrote did not arrive in {folder}. Every Spark machine must have "
             "the plant's folder mounted at the same path."
         )
     return paths
+
+
+def count(paths: Iterable[Path]) -> int:
+    return sum(pq.read_metadata(path).num_rows for path in paths)
 
 
 def _place(path: Path) -> tuple[int, str]:

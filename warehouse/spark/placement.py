@@ -31,17 +31,19 @@ ASSETS = frozenset(
     }
 )
 """Their queries that read a long series or call a model. The rest is bookkeeping, for DuckDB."""
-WOE_CASES = frozenset({"risk_binned", "risk_counts"})
-"""The staged tables from which the weights of evidence are counted."""
+STAGES = frozenset({"risk_counts"})
+"""Staged there though they read no series: the counts of cases, from which WOE follows."""
 STORED_VIEWS = frozenset({"alarm_sequences"})
 """Views with windows over a whole series, which Spark works out once for all their readers."""
 MODEL_CALLS = {function.name: function for function in functions()}
 
 
-def is_for_spark(build: "Build", rows: Rows, staged: Collection[str]) -> bool:
+def is_for_spark(build: "Build", rows: Rows, staged: Collection[str], target: str) -> bool:
     """`staged` names the results that Spark holds. SQL over them only picks rows, for DuckDB."""
     if build.turn.name not in ASSETS:
         return False
+    if target in STAGES:
+        return True
     if isinstance(rows, str):
         return _is_heavy_sql(build, rows)
     if not hasattr(rows, "op"):
@@ -52,7 +54,7 @@ def is_for_spark(build: "Build", rows: Rows, staged: Collection[str]) -> bool:
         ".".join(filter(None, [table.namespace.database, table.name]))
         for table in rows.op().find(UnboundTable)
     )
-    return any(name in staged or name in WOE_CASES or is_heavy(build, name) for name in names)
+    return any(name in staged or is_heavy(build, name) for name in names)
 
 
 def is_heavy(build: "Build", name: str) -> bool:

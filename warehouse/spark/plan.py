@@ -42,6 +42,12 @@ class Plan:
         query = dialect.from_duckdb(rows) if isinstance(rows, str) else dialect.from_ibis(rows)
         return self._in_scope(self._frame(query, {}))
 
+    def saved(self, frame: "DataFrame") -> tuple["DataFrame", int]:
+        """The same rows, worked out now and read back from files, and how many they are."""
+        folder = self._new_path()
+        count = files.count(files.save(frame, folder))
+        return files.read(self._spark, [folder], frame.schema), count
+
     def close(self) -> None:
         for view in self._views:
             self._spark.catalog.dropTempView(view)
@@ -74,7 +80,7 @@ class Plan:
         for cte in ctes:
             is_shared = uses.count(cte.alias) > 1 and cte.this.find(*_COSTLY)
             frame = self._frame(cte.this, names)
-            names[cte.alias] = self._view(self._saved(frame) if is_shared else frame)
+            names[cte.alias] = self._view(self.saved(frame)[0] if is_shared else frame)
         return names
 
     def _relation(self, name: str, table: exp.Table) -> str:
@@ -141,7 +147,7 @@ class Plan:
         scored = scoring.with_scores(frame, calls, self._build.connection, self._new_path())
         for clause in select.args.keys() - {"expressions"}:
             select.set(clause, None)
-        select.from_(self._view(self._saved(scored)), copy=False)
+        select.from_(self._view(scored), copy=False)
 
     def _in_scope(self, frame: "DataFrame") -> "DataFrame":
         if self._scope == Scope():
@@ -150,11 +156,6 @@ class Plan:
             f"SELECT * FROM {self._view(frame)} WHERE {self._scope.condition()}"
         )
         return self._spark.sql(dialect.to_spark(query))
-
-    def _saved(self, frame: "DataFrame") -> "DataFrame":
-        folder = self._new_path()
-        files.save(frame, folder)
-        return files.read(self._spark, [folder], frame.schema)
 
     def _view(self, frame: "DataFrame") -> str:
         self._views.append(f"gridvitals_{uuid4().hex}")

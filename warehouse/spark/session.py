@@ -39,9 +39,12 @@ _TUNING = {
     "spark.sql.sources.fileCompressionFactor": "4",
     # Each constraint is carried through every projection, which takes longer than it saves.
     "spark.sql.constraintPropagation.enabled": "false",
+    # Spark prints each plan for its UI, again at every stage.
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.maxPlanStringLength": "2000",
 }
 
-_current: "tuple[SparkSettings, SparkSession] | None" = None
+_current: "tuple[object, SparkSession] | None" = None
 
 
 def check(settings: SparkSettings) -> None:
@@ -63,10 +66,11 @@ def check(settings: SparkSettings) -> None:
 def session(settings: SparkSettings) -> "SparkSession":
     """The process's session. It outlives a build, because Java takes seconds to start."""
     global _current
-    if _current and _current[0] != settings:
+    key = settings.model_dump(exclude={"slice_rows"})
+    if _current and _current[0] != key:
         close()
     if not _current:
-        _current = settings, _start(settings)
+        _current = key, _start(settings)
     return _current[1]
 
 
@@ -117,7 +121,7 @@ def _check_java() -> None:
 
 def _reach(master: str) -> str:
     """The IP address at which it answers. Spark itself would retry for minutes."""
-    url = urlsplit(master)  # the rest of a Connect address may hold a token, and is never shown
+    url = urlsplit(master.partition(";")[0])  # the rest may hold a token, and is never shown
     kind, port = ("Spark Connect server", 15002) if url.scheme == "sc" else ("Spark master", 7077)
     for place in url.netloc.split(","):  # a master may have stand-bys
         try:
