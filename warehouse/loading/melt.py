@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from warehouse.loading.staging import Piece
@@ -42,6 +43,9 @@ def sorted_readings(pieces: Sequence[Piece]) -> tuple[pa.Table, pa.Table]:
 
 
 def write(readings: pa.Table, path: Path) -> None:
+    # Values of few digits take half the space in a dictionary. Others only make it slow to fill.
+    sample = readings["value"][:_ROW_GROUP]
+    is_coarse = pc.count_distinct(sample).as_py() < len(sample) / 10
     with path.open("wb") as file:
         pq.write_table(
             readings,
@@ -50,9 +54,9 @@ def write(readings: pa.Table, path: Path) -> None:
             max_rows_per_page=_ROW_GROUP,
             write_batch_size=_ROW_GROUP,
             compression="lz4",
-            use_dictionary=["asset_id", "tag", "quality", "outcome"],
+            use_dictionary=["asset_id", "tag", "quality", "outcome", *["value"] * is_coarse],
             column_encoding=dict.fromkeys(["ts", "file_id", "line"], "DELTA_BINARY_PACKED"),
-            write_statistics=["asset_id", "tag", "ts", "file_id"],
+            write_statistics=["asset_id", "tag", "ts", "value", "file_id"],
             store_schema=False,
         )
 

@@ -140,10 +140,12 @@ class Rows:
         """List the cells of an optional column that their rows are loaded without."""
         places = self._columns.mapped.get(name)
         rejects = self._places.with_columns(
-            text=as_text(cells), reason=pl.lit(f"{name} {fault}"), is_expected=True
+            text=as_text(cells),
+            column_name=pl.lit(self._columns.header[places[0]] if places else name),
+            reason=pl.lit(f"{name} {fault}"),
+            is_expected=True,
         )
-        title = self._columns.header[places[0]] if places else name
-        self._tally.reject(rejects.filter(is_meant), 0, title)
+        self._tally.reject(rejects.filter(is_meant), 0)
 
     def _read_values(self) -> None:
         dialect, header = self._dialect, self._columns.header
@@ -176,37 +178,40 @@ class Rows:
         header, flags = self._columns.header, self._columns.flags
         tags = {str(at): tag for at, (_, tag) in self._columns.tags.items()}
         cells = self._cells.select(list(tags))
-        empties = []
+        unread, flagged = [], []
         for value in self._dialect.measures.read(cells, self._places, tags):
             cell, at = cells[value.name], int(value.name)
-            if cell.has_nulls():
-                empties.append(pl.col(cell.name).is_null().cast(pl.Int32))
             if value.null_count() > cell.null_count():
-                rejects = self._cells_where(cell, value.is_null())
-                is_spaces = pl.col("text").str.strip_chars() == ""
-                self._tally.count("rows_skipped", rejects.filter(is_spaces)["file_id"])
-                rejects = rejects.filter(~is_spaces).with_columns(
-                    reason=pl.lit(NOT_A_NUMBER),
-                    is_expected=words.is_outage(pl.col("text")),
-                )
-                self._tally.reject(rejects, 1, header[at])
+                unread.append(self._cells_where(cell, value.is_null()))
             if at in flags:
                 flag = self._cells[str(flags[at])]
                 faults = self._dialect.quality.faults(flag, header[flags[at]], self._places)
                 is_flagged = faults.is_not_null() & value.is_not_null()
                 reason = faults.filter(is_flagged & self._is_kept)
-                rejects = self._cells_where(cell, is_flagged)
-                rejects = rejects.with_columns(reason=reason, is_expected=reason == BAD)
-                self._tally.reject(rejects, 1, header[at])
+                flagged.append(self._cells_where(cell, is_flagged).with_columns(reason=reason))
                 value = value.set(is_flagged, None)
             self._typed[value.name] = value
-        if empties:
+        if unread:
+            rejects = pl.concat(unread)
+            is_spaces = rejects["text"].str.strip_chars() == ""
+            self._tally.count("rows_skipped", rejects["file_id"].filter(is_spaces))
+            is_outage = per_distinct(rejects["text"], words.is_outage)
+            rejects = rejects.with_columns(reason=pl.lit(NOT_A_NUMBER), is_expected=is_outage)
+            self._tally.reject(rejects.filter(~is_spaces), 1)
+        if flagged:
+            self._tally.reject(
+                pl.concat(flagged).with_columns(is_expected=pl.col("reason") == BAD), 1
+            )
+        if empties := [pl.col(c.name).is_null().cast(pl.Int32) for c in cells if c.has_nulls()]:
             counts = cells.select(pl.sum_horizontal(empties) * self._is_kept).to_series()
             self._tally.count("rows_skipped", self._cells["file_id"], counts)
 
     def _cells_where(self, cells: pl.Series, is_meant: pl.Series) -> pl.DataFrame:
         at = (is_meant & cells.is_not_null() & self._is_kept).arg_true()
-        return self._places[at].with_columns(text=cells.gather(at).cast(pl.String))
+        return self._places[at].with_columns(
+            text=cells.gather(at).cast(pl.String),
+            column_name=pl.lit(self._columns.header[int(cells.name)]),
+        )
 
     def _reject(self, is_meant: pl.Series, reason: str, is_expected: bool = False) -> None:
         """Reject the rows for which this is the first reason."""

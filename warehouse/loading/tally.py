@@ -44,8 +44,9 @@ class Tally:
             f'Mostly, {reason}, as on line {line}: "{text[:200]}".'
         )
 
-    def reject(self, rejects: pl.DataFrame, row_count: int, column_name: str | None = None) -> None:
-        """`rejects` has `file_id`, `line`, `text`, `reason` and `is_expected`.
+    def reject(self, rejects: pl.DataFrame, row_count: int) -> None:
+        """`rejects` has `file_id`, `line`, `text`, `reason`, `is_expected`, and for cells
+        `column_name`.
 
         Expected are those that a sound export holds: totals, bad quality, a historian's states.
         """
@@ -64,7 +65,7 @@ class Tally:
             rejects.select(
                 "file_id",
                 "line",
-                pl.lit(column_name, pl.String).alias("column_name"),
+                pl.col("^column_name$"),
                 pl.col("text").str.head(MAX_TEXT),
                 "reason",
                 pl.lit(row_count, pl.Int32).alias("row_count"),
