@@ -33,7 +33,7 @@ durability: $(VENV)/installed-dev
 
 # A standalone Spark master and two workers on loopback, checked against DuckDB.
 spark-cluster: $(VENV)/installed-dev
-	$(BIN)/python -m benchmarks._spark_cluster
+	$(BIN)/python -m pytest tests/spark/cluster.py
 
 # Apache Superset, in an environment of its own, against the demo: see docs/bi-tools.md.
 superset: $(VENV)/installed-dev $(SUPERSET_VENV)/installed

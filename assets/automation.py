@@ -31,7 +31,8 @@ def definitions(folder: Folder, prefix: str | None = None) -> dg.Definitions:
     )
 
     def run_config(*, retrain: bool) -> dg.RunConfig:
-        return dg.RunConfig(ops={assets.name: BuildConfig(retrain=retrain, settled_only=True)})
+        config = BuildConfig(retrain=retrain, keep_limits=True, settled_only=True)
+        return dg.RunConfig(ops={assets.name: config})
 
     @dg.sensor(
         name=f"{start}files_arrived",
@@ -65,7 +66,7 @@ def definitions(folder: Folder, prefix: str | None = None) -> dg.Definitions:
         execution_timezone=settings.timezone or "UTC",
         run_config=run_config(retrain=True),
         default_status=dg.DefaultScheduleStatus.RUNNING,
-        description="Renews the models and the learned limits.",
+        description="Renews the models. Learned limits stay, so that they cannot follow wear.",
     )
     return dg.Definitions(
         assets=[assets.definition],

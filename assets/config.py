@@ -20,6 +20,7 @@ class Plant(dg.ConfigurableResource):
 class BuildConfig(dg.Config):
     as_of: str | None = Field(default=None, description="Use no data after this ISO time.")
     retrain: bool = Field(default=False, description="Renew the models and the learned limits.")
+    keep_limits: bool = Field(default=False, description="With `retrain`, renew only the models.")
     recompute_from: str | None = Field(default=None, description="Start of a period to recompute.")
     recompute_to: str | None = Field(default=None, description="Its end, not included.")
     settled_only: bool = Field(default=False, description="Skip files still being copied.")
@@ -38,6 +39,7 @@ class BuildConfig(dg.Config):
         return Request(
             as_of=as_of,
             retrain=self.retrain,
+            keep_limits=self.keep_limits,
             recompute=Scope(None, start, end) if start or end else None,
             run_id=run_id,
             settled_only=self.settled_only,

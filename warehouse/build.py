@@ -35,6 +35,8 @@ class Request:
 
     as_of: datetime | None = None
     retrain: bool = False
+    keep_limits: bool = False
+    """A retraining renews the models only."""
     recompute: Scope | None = None
     run_id: str | None = None
     settled_only: bool = False

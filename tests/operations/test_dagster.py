@@ -103,6 +103,21 @@ def test_a_model_that_fails_is_a_failure_everywhere_and_the_rest_is_published(
     assert line.split()[:2] == ["defect_risk", "failed"]
 
 
+def test_only_a_person_renews_learned_limits(plant):
+    def learned_until():
+        return plant.value("SELECT max(learned_until) FROM tag_limits WHERE is_learned")
+
+    hours = (f"2023-12-{day:02}T{hour:02}:00:00Z" for day in range(1, 32) for hour in range(24))
+    rows = (f"P1,heat,{hour},{n * 7 % 11}\n" for n, hour in enumerate(hours))
+    plant.write("readings_heat.csv", pumps.HEADER + "".join(rows))
+    plant.build("tag_limits", retrain=True)
+    first = learned_until()
+    assert Daemon(pumps.add_day(plant, 1)).retrain().success
+    assert learned_until() == first
+    plant.build("tag_limits", retrain=True)
+    assert learned_until() > first
+
+
 def test_a_period_can_be_recomputed(plant):
     pumps.add_day(plant, 1).build()
     files = "SELECT file FROM internal.parts WHERE name = 'asset_health' ORDER BY first_ts"

@@ -14,7 +14,7 @@ from tests.plant import Plant
 DAYS = 90
 LATE = {10: 13, 41: 55}
 """The day of some readings, and the day on which they arrive."""
-MISTYPED, CORRECTED, BAD_FILE, RETRAIN = 20, 24, 30, DAYS - 1
+MISTYPED, CORRECTED, BAD_FILE, RETRAIN = 20, 24, 30, 60
 EVENTS = ("readings", "alarms", "repairs", "defects")
 
 
@@ -27,6 +27,16 @@ def day_of(rows, day):
 @pytest.mark.timeout(3600)
 def test_ninety_days_of_arrivals_end_as_one_build(plant, tmp_path):
     stories, once = fleet.stories(0.1), Plant(tmp_path / "once")
+    # Learned limits depend on the day on which they were learned, so all are given here.
+    is_open = (pl.col("role") == "condition") & pl.col("limit_high").is_null()
+    stories[0].tables["tags"] = (
+        stories[0]
+        .tables["tags"]
+        .with_columns(
+            limit_low=pl.when(is_open).then(30).otherwise("limit_low"),
+            limit_high=pl.when(is_open).then(75).otherwise("limit_high"),
+        )
+    )
     tables = [(f"{name}_{s.name}", name, rows) for s in stories for name, rows in s.tables.items()]
     readings = stories[0].tables["readings"]
     plant.write("gridvitals.toml", "[operations]\nsettle_seconds = 0\ngrace_minutes = 0")
@@ -57,7 +67,7 @@ def test_ninety_days_of_arrivals_end_as_one_build(plant, tmp_path):
 
     for story in stories:
         story.write(once.root, parquet=True)
-    once.build("asset_health", "alarms", retrain=True)  # so that both learn limits alike
+    once.build("asset_health", "alarms")
     for table in ("readings", "alarms", "asset_health"):
         query = f"FROM {table} ORDER BY ALL"
         assert_frame_equal(plant.frame(query), once.frame(query), rel_tol=1e-9, abs_tol=1e-9)

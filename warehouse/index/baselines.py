@@ -10,7 +10,7 @@ MIN_SMOOTHED_STEPS = 5
 
 
 def update_baselines(build: Build) -> None:
-    as_of, retrain = literal(build.as_of), build.request.retrain
+    as_of, retrain = literal(build.as_of), build.request.retrain and not build.request.keep_limits
     known = f"""FROM (FROM internal.baselines UNION ALL FROM internal.later_baselines)
                 WHERE NOT {retrain}"""
     build.query(
