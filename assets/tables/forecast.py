@@ -36,7 +36,7 @@ def time_remaining_model(build: Build, incumbent: Incumbent | None) -> Trained:
     """The hours until the index reaches its limit, from the steadiest decline of any tag."""
     from warehouse.remaining.limit import train
 
-    return train(build)
+    return train(build, incumbent)
 
 
 @model(

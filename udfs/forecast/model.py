@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 from udfs.forecast import methods
 from udfs.forecast.histories import Histories
 from udfs.forecast.methods import DRIFT, LSTM, METHODS, PAPER, PERSISTENCE
+from udfs.forecast.record import held_to_record
 from udfs.forecast.windows import Windows
 from udfs.payload import Payload
-
-_RECORD_HOURS = 5
 
 
 @dataclass(frozen=True)
@@ -62,9 +61,10 @@ class Forecaster:
     def forecast(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
         """The method that serves each window, and its forecasts."""
         method = self.served[windows.group]
-        if not self.is_forced:
-            method = self._by_record(windows, method)
-        return method, self.by(method, windows)
+        if self.is_forced:
+            return method, self.by(method, windows)
+        reach = np.ptp(self._band(windows, method), axis=2) / 2
+        return held_to_record(self.by, self.horizons, windows, method, reach)
 
     def by(self, method: np.ndarray | int, windows: Windows) -> np.ndarray:
         """The forecasts of the given method, or of a given method for each window."""
@@ -77,10 +77,13 @@ class Forecaster:
     def interval(
         self, windows: Windows, method: np.ndarray, tci: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
+        band = self._band(windows, method)
+        return tci + band[..., 0], np.minimum(tci + band[..., 1], 1)
+
+    def _band(self, windows: Windows, method: np.ndarray) -> np.ndarray:
         # Between two readings the backtest saw a straight line, where the index in fact wanders.
         unseen = np.sqrt(np.maximum(windows.interval_hours[:, None] / self.horizons, 1))
-        band = self.bands[windows.group, method] * (windows.change[:, None] * unseen)[..., None]
-        return tci + band[..., 0], np.minimum(tci + band[..., 1], 1)
+        return self.bands[windows.group, method] * (windows.change[:, None] * unseen)[..., None]
 
     def _by_one(self, method: int, windows: Windows) -> np.ndarray:
         if method == PERSISTENCE:
@@ -93,24 +96,6 @@ class Forecaster:
         if method == LSTM:
             move += methods.lstm_correction(self.weights, *methods.lstm_inputs(windows, move))
         return windows.now[:, None] + move * windows.change[:, None]
-
-    def _by_record(self, windows: Windows, method: np.ndarray) -> np.ndarray:
-        """Hand over to a baseline where the method has just been too hopeful, and the baseline not.
-
-        A model that learned on healthy data expects every dip to recover. Once a real fault
-        begins, it would go on promising that.
-        """
-        lead = round(self.horizons[0])
-        if not 1 <= lead <= 48:
-            return method
-        errors = np.empty((3, _RECORD_HOURS, len(method)))
-        for ago in range(_RECORD_HOURS):
-            before, actual = windows.earlier(lead + ago), windows.steps[:, -1 - ago]
-            for row, rival in enumerate((method, PERSISTENCE, DRIFT)):
-                errors[row, ago] = self.by(rival, before)[:, 0] - actual
-        own, level, sloped = np.sqrt(np.mean(errors**2, axis=1))
-        is_lost = (errors[0].mean(axis=0) > windows.change) & (own > 2 * np.minimum(level, sloped))
-        return np.where(is_lost, np.where(sloped < 0.7 * level, DRIFT, PERSISTENCE), method)
 
     def to_payload(self) -> Payload:
         arrays = {name: value for name, value in vars(self).items() if type(value) is np.ndarray}

@@ -64,6 +64,17 @@ def fit(
     return Forecaster(horizons, usual_change, ridge, served, bands, asset_types, is_forced, weights)
 
 
+def refit(model: Forecaster, examples: Examples, seed: int) -> Forecaster:
+    """The same choices and intervals, with the served methods learned from other examples."""
+    method = model.served.max()
+    if method == PAPER or not len(examples):  # the paper learns from the first three quarters only
+        return model
+    final = fit(
+        examples, model.asset_types, model.horizons, METHODS[method], seed, model.usual_change
+    )
+    return replace(model, ridge=final.ridge, weights=final.weights)
+
+
 def forecasts_by_method(
     model: Forecaster, held_back: Examples, wanted: str
 ) -> dict[int, np.ndarray]:

@@ -1,6 +1,7 @@
 """The hours until a tag's index reaches 0, with an interval from how earlier declines ended."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -78,6 +79,15 @@ class LimitClock:
 
     def factors_of(self, asset_type: str, is_near: bool) -> tuple[float, float]:
         return (self.near if is_near else self.far).get(asset_type, USUAL_FACTORS)
+
+    def coverage(self, cases: Cases, rows: np.ndarray) -> float:
+        """The share of `rows` that ended within the interval, allowing for censoring."""
+        covered = 0.0
+        for name, is_near in product(np.unique(cases.asset_type[rows]), (False, True)):
+            own = rows & (cases.asset_type == name) & (cases.is_near == is_near)
+            ends = np.array(self.factors_of(name, is_near))
+            covered += np.diff(cases.ratios(own).share_below(ends))[0] * own.sum()
+        return float(covered / rows.sum())
 
     def score(
         self,

@@ -88,6 +88,14 @@ class Trial:
                 scores.append(weight @ (said - is_within) ** 2 / (weight @ (rate - is_within) ** 2))
         return float(np.mean(scores)) if scores else 1.0
 
+    def log_loss(self) -> float:
+        """Within `max_hours`. Unlike the other measures, it also judges a time with no defect."""
+        centre, log_spread = self.log_hours.T
+        is_seen = self.rows.is_defect & (self.rows.hours <= self.max_hours)
+        z = (np.log(self.rows.hours.clip(max=self.max_hours)) - centre) / np.exp(log_spread)
+        losses = (1 + is_seen) * np.logaddexp(0, z) - is_seen * (z - log_spread)
+        return float(np.average(losses, weights=self.rows.weight))
+
     def _hours_at(self, end: float) -> np.ndarray:
         centre, log_spread = self.log_hours.T
         return np.exp(np.minimum(centre + end * np.exp(log_spread), 30))

@@ -10,7 +10,8 @@ LEAST_STEP_SECONDS = 600
 def outlook_assets(build: Build) -> str:
     return f"""
         WITH spans AS (
-            SELECT asset_id, min(ts) AS first_ts, max(ts) AS last_ts
+            SELECT asset_id, min(ts) AS first_ts, max(ts) AS last_ts,
+                max(ts) FILTER (tci IS NOT NULL) AS last_known_ts
             FROM asset_health WHERE ts <= build_as_of() GROUP BY asset_id
         ), renewed AS (
             SELECT asset_id, list(epoch(ts) ORDER BY ts) AS renewals
@@ -23,7 +24,7 @@ def outlook_assets(build: Build) -> str:
             hold_seconds, greatest(hold_seconds, 7200) AS gap_seconds,
             greatest({build.settings.condition.max_hours}, 720, 48 * interval_seconds / 3600)
                 AS lookback_hours,
-            first_ts, last_ts, coalesce(renewals, []) AS renewals
+            first_ts, last_ts, last_known_ts, coalesce(renewals, []) AS renewals
         FROM asset_intervals
         JOIN spans USING (asset_id)
         LEFT JOIN assets USING (asset_id)

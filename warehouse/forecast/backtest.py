@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 from udfs.forecast import training
 from udfs.forecast.examples import Examples
 from udfs.forecast.methods import LSTM, METHODS, PERSISTENCE, RIDGE
-from udfs.forecast.model import Forecaster, group_of
-from warehouse.models.trained import Duel, Incumbent, Metric
+from udfs.forecast.model import Forecaster
+from warehouse.models.trained import Metric
 
 
 def unseen(examples: Examples) -> np.ndarray:
@@ -71,18 +70,6 @@ class Backtest:
         if (self.model.served[:-1] != LSTM).any():
             return f"{note} Where the LSTM did not beat a baseline, that baseline is served."
         return note
-
-    def duel(self, incumbent: Incumbent) -> Duel | None:
-        rows = self.held_back.windows.epoch > incumbent.data_end.timestamp()
-        if rows.sum() < training.MIN_TO_CHOOSE:
-            return None
-        rival, windows = Forecaster.from_payload(incumbent.payload), self.held_back.windows[rows]
-        group = group_of(pa.array(self.model.asset_types), rival.asset_types)[windows.group]
-        _, tci = rival.forecast(
-            replace(windows, group=group, usual_change=rival.usual_change[group])
-        )
-        errors = tci - self.held_back.targets[rows]
-        return Duel("RMSE", self._rmse(self.served, rows), float(np.sqrt(np.mean(errors**2))))
 
     def _measure(self, rows: np.ndarray, column: int) -> list[Metric]:
         def rmse(tci: np.ndarray) -> float:

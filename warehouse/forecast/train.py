@@ -4,18 +4,19 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
+import pyarrow as pa
 
 from udfs.forecast import training
 from udfs.forecast.examples import Examples
 from udfs.forecast.histories import HOUR
 from udfs.forecast.methods import METHODS, PERSISTENCE
-from udfs.forecast.model import Forecaster
+from udfs.forecast.model import Forecaster, group_of
 from warehouse.build import Build
 from warehouse.errors import NotEnoughData
 from warehouse.forecast import backtest
 from warehouse.forecast.assets import stage_teachers
 from warehouse.index.backtest import health_learned_before
-from warehouse.models.trained import Incumbent, Trained
+from warehouse.models.trained import Duel, Incumbent, Trained
 
 MAX_ROWS = 1_000_000
 MIN_WINDOWS = training.MIN_TO_CALIBRATE
@@ -51,11 +52,34 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
     result = backtest.Backtest.run(trial, held_back, forecasts, is_unseen[is_late])
 
     model = training.calibrate(trial, held_back, forecasts, np.full(len(held_back), True))
-    if wanted != "paper":  # which keeps what it learned from the first three quarters
-        refit = METHODS[model.served.max()]
-        final = training.fit(examples, types, horizons, refit, seed, model.usual_change)
-        model = replace(model, ridge=final.ridge, weights=final.weights)
-    return _trained(model, examples, result, incumbent)
+    methods = {name: METHODS[m] for name, m in zip(types, model.served, strict=False)}
+    return Trained(
+        training.refit(model, examples, seed).to_payload(),
+        " and ".join(name for name in reversed(METHODS) if name in methods.values()),
+        _start(examples),
+        result.metrics(),
+        {"method_by_asset_type": methods, "windows": len(examples)},
+        result.note(),
+        incumbent and _duel(model, examples, incumbent, seed),
+    )
+
+
+def _duel(model: Forecaster, examples: Examples, incumbent: Incumbent, seed: int) -> Duel | None:
+    """The challenger learns half of what the incumbent has not seen; both forecast the rest."""
+    epoch = examples.windows.epoch
+    is_new = epoch > incumbent.data_end.timestamp()
+    if is_new.sum() < MIN_WINDOWS:
+        return None
+    cut = np.median(epoch[is_new])
+    challenger = training.refit(model, examples[epoch + model.horizons[-1] * HOUR <= cut], seed)
+    recent = examples[epoch >= cut]
+
+    def rmse(rival: Forecaster) -> float:
+        group = group_of(pa.array(model.asset_types), rival.asset_types)[recent.windows.group]
+        windows = replace(recent.windows, group=group, usual_change=rival.usual_change[group])
+        return float(np.sqrt(np.mean((rival.forecast(windows)[1] - recent.targets) ** 2)))
+
+    return Duel("RMSE", rmse(challenger), rmse(Forecaster.from_payload(incumbent.payload)))
 
 
 def _examples(build: Build, health: str, types: list[str], horizons: np.ndarray) -> Examples | None:
@@ -89,21 +113,6 @@ def _without_backtest(examples: Examples, types: list[str], horizons: np.ndarray
         "Build with --retrain once there are a few weeks of readings."
     )
     return Trained(model.to_payload(), METHODS[PERSISTENCE], _start(examples), note=note)
-
-
-def _trained(
-    model: Forecaster, examples: Examples, result: backtest.Backtest, incumbent: Incumbent | None
-) -> Trained:
-    methods = {name: METHODS[m] for name, m in zip(model.asset_types, model.served, strict=False)}
-    return Trained(
-        model.to_payload(),
-        " and ".join(name for name in reversed(METHODS) if name in methods.values()),
-        _start(examples),
-        result.metrics(),
-        {"method_by_asset_type": methods, "windows": len(examples)},
-        result.note(),
-        incumbent and result.duel(incumbent),
-    )
 
 
 def _start(examples: Examples) -> datetime:

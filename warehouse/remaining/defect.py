@@ -30,7 +30,7 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         by_asset = len({asset for asset, _ in failures}) >= FOLDS
         tags = lives.common_tags(build)
         table = lives.fetch_lives(build, tags, by_asset)
-        rows, cut = _rows(table, tags), _cut([at for _, at in failures], since)
+        rows, cut = _rows(table, tags), _cut([at for _, at in failures])
         learned, baseline = (
             training.fit(rows, t, len(failures), cut, max_hours, seed) for t in (tags, [])
         )
@@ -41,10 +41,11 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         starts.append(rows.epoch.min())
         subject = f"defect, {name}" if name else "defect"
         metrics += _metrics(served, baseline, subject, by_asset)
-        if name in rival and served.ahead and cut and cut >= since:
-            inputs = _rows(table, rival[name].tags).inputs[rows.epoch > cut]
-            theirs = Trial(served.ahead.rows, rival[name].log_hours(inputs), max_hours)
-            duels.append((served.ahead.brier(), theirs.brier()))
+        if name in rival and (is_new := rows.epoch > since).any():
+            # The challenger speaks through the networks that did not learn from the row's fold.
+            inputs = _rows(table, rival[name].tags).inputs[is_new]
+            theirs = Trial(rows[is_new], rival[name].log_hours(inputs), max_hours)
+            duels.append((served.across[is_new].log_loss(), theirs.log_loss()))
     if not models:
         raise NotEnoughData(
             f"Needs {MIN_FAILURES} defects on assets of one type, with readings up to each."
@@ -61,7 +62,7 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
             f"{name or 'All assets'}: {choice['method']}, from {choice['failures']} failures."
             for name, choice in chosen.items()
         ),
-        Duel("relative Brier score", *np.mean(duels, axis=0)) if is_fair else None,
+        Duel("log loss", *np.mean(duels, axis=0)) if is_fair else None,
     )
 
 
@@ -72,13 +73,12 @@ def _rows(table: pa.Table, tags: list[str]) -> Rows:
     return Rows(inputs_of(since_defect, since_renewal, features, tags), *labels)
 
 
-def _cut(failures: list[float], incumbent_end: float) -> float | None:
-    """A time with most failures before it and some after, and after the incumbent's if it can."""
+def _cut(failures: list[float]) -> float | None:
+    """A time with most failures before it and some after."""
     times = np.unique(failures)
     if len(times) < MIN_FAILURES:
         return None
-    cut = times[min(int(0.7 * len(times)), len(times) - 2)]
-    return float(incumbent_end if cut < incumbent_end < times[-1] - 3600 else cut)
+    return float(times[min(int(0.7 * len(times)), len(times) - 2)])
 
 
 def _metrics(served: Candidate, baseline: Candidate, subject: str, by_asset: bool) -> list[Metric]:

@@ -8,12 +8,12 @@ from udfs.remaining.limit import USUAL_FACTORS, Cases, LimitClock
 from warehouse.build import Build
 from warehouse.errors import NotEnoughData
 from warehouse.forecast.assets import stage_teachers
-from warehouse.models.trained import Metric, Trained
+from warehouse.models.trained import Duel, Incumbent, Metric, Trained
 
 MAX_TAGS, MAX_ROWS = 200, 1_000_000
 
 
-def train(build: Build) -> Trained:
+def train(build: Build, incumbent: Incumbent | None) -> Trained:
     if not stage_teachers(build):
         raise NotEnoughData("Needs `readings`.")
     tags = build.fetch(
@@ -48,7 +48,8 @@ def train(build: Build) -> Trained:
         for place, by_type in vars(model).items()
     }
     metrics = _metrics(cases, max_hours)
-    return Trained(model.to_payload(), "trend", start, metrics, factors, _note(model))
+    duel = incumbent and _duel(cases, max_hours, incumbent)
+    return Trained(model.to_payload(), "trend", start, metrics, factors, _note(model), duel)
 
 
 def _metrics(cases: Cases, max_hours: float) -> list[Metric]:
@@ -65,14 +66,26 @@ def _metrics(cases: Cases, max_hours: float) -> list[Metric]:
     earlier = LimitClock.fit(cases.known_at(cut), is_said & (cases.epoch < cut))
     is_late = is_said & (cases.epoch >= cut)
     for name in np.unique(cases.asset_type[is_late & is_known]):
-        rows, covered = is_late & (cases.asset_type == name), 0.0
-        for is_near in np.unique(cases.is_near[rows]):
-            own, ends = rows & (cases.is_near == is_near), earlier.factors_of(name, is_near)
-            below, not_above = cases.ratios(own).share_below(np.array(ends))
-            covered += (not_above - below) * own.sum()
-        subject, n = f"limit, {name}" if name else "limit", int(rows.sum())
-        metrics.append(Metric("coverage", covered / n, "nominal", 0.8, subject=subject, n=n))
+        rows = is_late & (cases.asset_type == name)
+        subject = f"limit, {name}" if name else "limit"
+        share = earlier.coverage(cases, rows)
+        metrics.append(Metric("coverage", share, "nominal", 0.8, subject=subject, n=rows.sum()))
     return metrics
+
+
+def _duel(cases: Cases, max_hours: float, incumbent: Incumbent) -> Duel | None:
+    """The challenger learns half of what the incumbent has not seen; both bound the rest."""
+    is_said = cases.said <= max_hours
+    is_new = is_said & (cases.epoch > incumbent.data_end.timestamp())
+    if not is_new.any():
+        return None
+    cut = np.median(cases.epoch[is_new])
+    challenger = LimitClock.fit(cases.known_at(cut), is_said & (cases.epoch < cut))
+    own, theirs = (
+        abs(clock.coverage(cases, is_said & (cases.epoch >= cut)) - 0.8)
+        for clock in (challenger, LimitClock.from_payload(incumbent.payload))
+    )
+    return Duel("distance from 80% coverage", own, theirs)
 
 
 def _note(model: LimitClock) -> str:
