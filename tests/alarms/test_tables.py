@@ -136,6 +136,7 @@ def test_updates_equal_one_build_and_never_change_the_past(tmp_path):
     assert pieces.query(everything) == whole.query(everything)
 
 
+@pytest.mark.slow
 def test_every_table_is_the_same_after_updates_at_awkward_times(tmp_path):
     """The cuts fall inside floods, at a month's end and in silence; and time also runs back."""
     rng, n = np.random.default_rng(0), 3000

@@ -6,7 +6,7 @@ import ibis
 import ibis.expr.types as ir
 
 from warehouse.alarms.common import MINUTE, SECOND, micros, with_site
-from warehouse.alarms.templates import name, template
+from warehouse.alarms.templates import name, with_template
 from warehouse.build import Build
 from warehouse.expressions import build_as_of
 from warehouse.quoting import literal
@@ -96,7 +96,7 @@ def _turns(alarms: ir.Table, period: int, settings: AlarmSettings) -> ir.Table:
 def with_first_alarm(floods: ir.Table, alarms: ir.Table, assets: ir.Table) -> ir.Table:
     """`alarm_floods`."""
     opening = with_site(alarms.semi_join(floods, alarms.ts == floods.started_at), assets)
-    opening = opening.mutate(description=template(opening.message))
+    opening = with_template(opening, opening)
     opening = opening.select(
         "site",
         "description",

@@ -3,7 +3,7 @@
 import ibis
 import ibis.expr.types as ir
 
-from warehouse.alarms.common import HOUR, MINUTE, described, micros, with_site
+from warehouse.alarms.common import HOUR, MINUTE, described, micros, month_of, with_site
 from warehouse.alarms.sequences import repeats
 from warehouse.settings.alarms import AlarmSettings
 
@@ -17,7 +17,7 @@ def tallies(
     stale = round(settings.stale_hours * HOUR)
     again_at = alarms.ts.lead().over(ibis.window(group_by=["asset_id", "alarm"], order_by="ts"))
     rows = alarms.mutate(
-        month=alarms.ts.truncate("M"),
+        month=month_of(alarms.ts),
         again_at=again_at,
         is_chatter=repeats(alarms, 1, settings),
         is_chattering=repeats(alarms, settings.chattering_count - 1, settings),
@@ -26,7 +26,7 @@ def tallies(
     is_long = micros(ibis.least(rows.cleared_at.fill_null(as_of), as_of)) - micros(rows.ts) > stale
     # An alarm that came again had ended. The look ahead is bounded, so that old months stand.
     came_again = (micros(rows.again_at) - micros(rows.ts) <= stale) | (
-        rows.again_at < rows.month + ibis.interval(months=1)
+        month_of(rows.again_at) == rows.month
     )
     by_asset = rows.group_by("asset_id", "alarm", "month").agg(
         alarms=rows.count(),
@@ -117,7 +117,7 @@ def peaks(alarms: ir.Table, assets: ir.Table) -> ir.Table:
     periods = alarms.group_by("site", period=micros(alarms.ts) // (10 * MINUTE)).agg(
         n=alarms.count(), ts=alarms.ts.min()
     )
-    return periods.group_by("site", month=periods.ts.truncate("M")).agg(
+    return periods.group_by("site", month=month_of(periods.ts)).agg(
         peak_10_minutes=periods.n.max(),
         first_hour=periods.period.min() // 6,
         last_hour=periods.period.max() // 6,

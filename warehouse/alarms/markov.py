@@ -5,7 +5,7 @@ from datetime import timedelta
 import ibis
 import ibis.expr.types as ir
 
-from warehouse.alarms.common import SECOND, micros
+from warehouse.alarms.common import SECOND, micros, month_of
 
 _STATE = ["asset_type", "alarm"]
 """There is one chain per asset type, since two makers can mean different things by one code."""
@@ -19,7 +19,7 @@ def steps(events: ir.Table, assets: ir.Table, within: timedelta) -> ir.Table:
     in_order = ibis.window(group_by="asset_id", order_by=["ts", "alarm"])
     pairs = events.select(
         "asset_id",
-        month=events.ts.truncate("M"),
+        month=month_of(events.ts),
         alarm=events.alarm.lag().over(in_order),
         next_alarm=events.alarm,
         gap=(micros(events.ts) - micros(events.ts.lag().over(in_order))) / SECOND,

@@ -62,10 +62,19 @@ def sequences(events: ir.Table, kinds: ir.Table, settings: AlarmSettings) -> ir.
         number=ibis.row_number().over(in_order),
     )
     is_first = rows.gap.isnull() | (rows.gap > round(settings.sequence_gap_minutes * MINUTE))
-    so_far = ibis.cumulative_window(group_by="asset_id", order_by="number")
+    # Of the rows so far, those that start no sequence are subtracted to leave its number. A
+    # running sum or maximum says the same, but costs DuckDB more than the further sort.
+    rows = rows.mutate(is_first=is_first)
+    alike = ibis.row_number().over(group_by=["asset_id", "is_first"], order_by="number")
+    rows = rows.mutate(alike=alike)
     rows = rows.mutate(
-        gap_seconds=rows.gap / SECOND,
-        sequence_start=ibis.ifelse(is_first, rows.ts, None).max().over(so_far),
-        position=rows.number + 1 - ibis.ifelse(is_first, rows.number, None).max().over(so_far),
+        sequence=ibis.ifelse(rows.is_first, rows.alike, rows.number - rows.alike - 1)
     )
-    return described(rows.drop("gap", "number"), kinds)
+    in_sequence = ibis.window(group_by=["asset_id", "sequence"], order_by="number")
+    rows = rows.select(
+        *events.columns,
+        gap_seconds=rows.gap / SECOND,
+        sequence_start=rows.ts.nth(0).over(in_sequence),
+        position=ibis.row_number().over(in_sequence) + 1,
+    )
+    return described(rows, kinds)

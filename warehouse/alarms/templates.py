@@ -7,6 +7,8 @@ The patterns use no look-around or back-reference, on which DuckDB and Spark dif
 import ibis
 import ibis.expr.types as ir
 
+from warehouse.alarms.common import DAY, micros
+
 _NAMING_WORDS = ("alarm", "code", "err", "error", "event", "fault", "id")
 _UNITS = (
     "%|[°º][cf]?|deg|degc|degrees|[km]?w|[km]wh|[km]var?|rpm|m/s|m?bar|[km]?pa|psi|hz|mm|nm"
@@ -40,18 +42,28 @@ def name(code: ir.StringValue, template: ir.StringValue) -> ir.StringValue:
     return ibis.coalesce(code, template, "(no text)")
 
 
+def with_template(rows: ir.Table, wanted: ir.Table) -> ir.Table:
+    """Add `description` where the message is one of `wanted`'s. It is worked out once for each."""
+    wordings = wanted.select(wording="message").distinct()
+    wordings = wordings.mutate(description=template(wordings.wording))
+    joined = rows.left_join(wordings, rows.message == wordings.wording)
+    return joined.select(*rows.columns, "description")
+
+
 def named(alarms: ir.Table) -> ir.Table:
-    """The alarms with their names as `alarm`. A template is worked out once per message."""
-    wordings = alarms.filter(alarms.code.isnull()).select(wording="message").distinct()
-    wordings = wordings.mutate(template=template(wordings.wording))
-    joined = alarms.left_join(wordings, alarms.message == wordings.wording)
-    return joined.select(*alarms.columns, alarm=name(joined.code, joined.template))
+    """The alarms with their names as `alarm`."""
+    rows = with_template(alarms, alarms.filter(alarms.code.isnull()))
+    return rows.select(*alarms.columns, alarm=name(rows.code, rows.description))
 
 
 def wordings(alarms: ir.Table) -> ir.Table:
     """Each month's messages, with their templates."""
-    rows = alarms.group_by("code", "message", month=alarms.ts.truncate("M")).agg(
+    # By day first: finding the month of a zoned time is slow.
+    days = alarms.group_by("code", "message", day=micros(alarms.ts) // DAY).agg(
         first_at=alarms.ts.min(), n=alarms.count()
+    )
+    rows = days.group_by("code", "message", month=days.first_at.truncate("M")).agg(
+        first_at=days.first_at.min(), n=days.n.sum()
     )
     return rows.mutate(description=template(rows.message))
 
