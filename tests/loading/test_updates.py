@@ -286,3 +286,5 @@ def test_the_forget_command(plant):
     assert "Forgot data/repairs_2.csv, which had 2 rows in repairs." in done.stdout, done.stderr
     assert plant.query("SELECT asset_id, is_planned FROM repairs") == [("A", True)]
     assert plant.query("SELECT status FROM load_files") == [("loaded",), ("forgotten",)]
+    assert run_cli("forget", plant.root, "repairs_2.csv", "--undo").returncode == 0
+    assert plant.query("SELECT asset_id, is_planned FROM repairs") == [("A", False), ("B", False)]
