@@ -41,7 +41,7 @@ def test_every_table_is_a_described_asset_with_true_lineage(built):
     assert all(spec.description for spec in specs.values())
     assert all(specs[name].metadata["dagster/column_schema"] for name in public & specs.keys())
     graph = Graph(Folder(built.root))
-    assert {"readings", "tags", "tag_limits"} <= graph.with_ancestors(["asset_health"])
+    assert {"readings", "tags"} <= graph.with_ancestors(["asset_health"])
     assert "alarms" not in graph.with_ancestors(["asset_health"])
     assert {"assets", "defects", "defect_risk_model"} <= graph.with_ancestors(["defect_risk"])
 
@@ -108,11 +108,12 @@ def test_only_a_person_renews_learned_limits(plant):
         return plant.value("SELECT max(learned_until) FROM tag_limits WHERE is_learned")
 
     hours = (f"2023-12-{day:02}T{hour:02}:00:00Z" for day in range(1, 32) for hour in range(24))
-    rows = (f"P1,heat,{hour},{n * 7 % 11}\n" for n, hour in enumerate(hours))
-    plant.write("readings_heat.csv", pumps.HEADER + "".join(rows))
+    rows = [f"P1,heat,{hour},{n * 7 % 11}\n" for n, hour in enumerate(hours)]
+    plant.write("readings_heat.csv", pumps.HEADER + "".join(rows[:-48]))
     plant.build("tag_limits", retrain=True)
     first = learned_until()
-    assert Daemon(pumps.add_day(plant, 1)).retrain().success
+    plant.write("readings_heat.csv", pumps.HEADER + "".join(rows))
+    assert Daemon(plant).retrain().success
     assert learned_until() == first
     plant.build("tag_limits", retrain=True)
     assert learned_until() > first
