@@ -92,6 +92,12 @@ class Recommender:
     def assess_need(self, windows: Windows) -> np.ndarray:
         return replace(self, network=None).assess(windows).need
 
+    def advise(self, windows: Windows) -> np.ndarray:
+        """`Assessment.advice`, sparing the network the many rows that need no repair."""
+        advice = replace(self, network=None).assess(windows).advice
+        advice[advice >= 0] = self.assess(windows.take(advice >= 0)).advice
+        return advice
+
     def is_foreign(self, windows: Windows) -> np.ndarray:
         """A type of asset with no repair on record may mean something else by the same code."""
         is_known = np.isin(windows.asset_type, ["", *self.asset_types])

@@ -51,7 +51,7 @@ def teach(
     quiet = random_times.take(random_times.is_quiet).with_alarms()
     names = np.array([*model.actions, NO_REPAIR])
     of_lessons, of_visits, of_quiet = (
-        names[model.assess(cases.windows).advice] for cases in (lessons, visits, quiet)
+        names[model.advise(cases.windows)] for cases in (lessons, visits, quiet)
     )
 
     for advice in np.unique(of_lessons).tolist():
