@@ -10,6 +10,7 @@ from typing import Any, Self
 import duckdb
 import pyarrow as pa
 
+from gridvitals.server.answers import Answers
 from gridvitals.server.errors import UNSUPPORTED, SqlError
 from gridvitals.server.results.rows import BATCH_ROWS, ArrowRows
 from gridvitals.server.results.types import Column, column
@@ -52,6 +53,7 @@ class Database:
         self.shims = frozenset(name for name, is_shim, _ in functions if is_shim)
         self.macros = frozenset(name for name, _, kind in functions if kind == "table_macro")
         self.relations: frozenset[tuple[str, str]] = frozenset()
+        self._answers = Answers(connection, settings.result_cache)
 
     def retain(self) -> Self:
         with self._lock:
@@ -76,13 +78,17 @@ class Database:
         with self._cursor(time_zone) as cursor:
             return _columns(cursor.sql(sql).description)
 
-    def execute(self, sql: str, time_zone: str, watch: Watch) -> "QueryRows":
+    def execute(self, sql: str, time_zone: str, watch: Watch) -> ArrowRows:
+        if known := self._answers.recall(sql, time_zone):
+            return known
         # A connection streams one result at a time, and a session may have several open.
         cursor = self._cursor(time_zone)
         try:
             watch(cursor.interrupt)
             columns = _columns(cursor.execute(sql).description)
-            return QueryRows(columns, cursor.to_arrow_reader(BATCH_ROWS), time_zone, cursor, self)
+            reader = cursor.to_arrow_reader(BATCH_ROWS)
+            batches = self._answers.note(sql, time_zone, columns, reader)
+            return QueryRows(columns, batches, time_zone, reader, cursor, self)
         except BaseException:
             cursor.close()
             raise
@@ -108,12 +114,13 @@ class QueryRows(ArrowRows):
     def __init__(
         self,
         columns: list[Column],
-        reader: pa.RecordBatchReader,
+        batches: Iterable[pa.RecordBatch],
         time_zone: str,
+        reader: pa.RecordBatchReader,
         cursor: duckdb.DuckDBPyConnection,
         database: Database,
     ) -> None:
-        super().__init__(columns, reader, time_zone)
+        super().__init__(columns, batches, time_zone)
         self._reader, self._cursor = reader, cursor
         self._database: Database | None = database.retain()
 

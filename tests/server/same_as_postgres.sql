@@ -48,6 +48,7 @@ SELECT '{"a": {"b": 2}}'::json -> 'a' ->> 'b' AS b
 SELECT substr('abcdef', 0, 3), substr('abcdef', -1, 3) AS b, substring('abcdef', -2), substr('abcdef', length(asset_id), 2) AS d, lpad('a', 3), concat_ws('-', site, criticality), format('%s: %s%%', site, criticality) FROM assets ORDER BY asset_id
 SELECT 'abc'::varchar(2) || '' AS a, CAST(site AS character varying(3))::text, 123::char(2)::text AS n, criticality::varchar(9)::text FROM assets ORDER BY asset_id
 -- Times
+SELECT date_trunc('week', x::timestamptz) AS w, date_trunc('DAY', x::timestamptz) AS d, date_trunc('minute', x::timestamptz) AS m, date_trunc('second', x::timestamp) AS s FROM (VALUES ('1969-12-31 23:59:59.5'), ('1950-01-01 12:00:01'), ('2024-01-01'), (NULL)) AS t (x)
 SELECT ts::time, max(ts)::time AS latest, ts AT TIME ZONE 'UTC+3' AS west, ts AT TIME ZONE '-02:00' AS east FROM readings WHERE value = 49 GROUP BY ts
 SELECT DISTINCT date_trunc('day', ts), date_trunc('week', ts) AS w, date_trunc('month', ts::date) AS m, date_trunc('day', ts, 'Asia/Tokyo') AS z, ts::date FROM readings ORDER BY 1, 4
 SELECT date_trunc('hour', timestamp '2024-01-01 10:30'), date_bin('15 minutes', timestamp '2024-01-01 10:20', '2030-01-01'), '2024-01-31'::date + interval '1 month' AS m, '2024-01-31'::date + 1 AS d

@@ -102,9 +102,9 @@ def serve_command(root, password=PASSWORD):
             process.terminate()
 
 
-def sqlstate(connection, sql, *parameters):
+def sqlstate(connection, sql, *parameters, **named):
     with pytest.raises(psycopg.Error) as caught:
-        connection.execute(sql, parameters or None)
+        connection.execute(sql, parameters or named or None)
     return caught.value.sqlstate
 
 

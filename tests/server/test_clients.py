@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 import sqlalchemy as sa
 
 import gridvitals
-from tests.server.serving import ENDLESS, PASSWORD, needs, needs_postgres
+from tests.server.serving import ENDLESS, PASSWORD, needs, needs_postgres, sqlstate
 from warehouse.schema import TABLES
 
 try:
@@ -174,3 +175,18 @@ def test_a_model_answers_for_one_asset_through_each_client(demo, demo_server):
             float(jdbc(demo_server, "forecast", asset, f"{ts.isoformat()}Z")[0][1]),
         ]
     assert answers == pytest.approx([tci] * 4, 1e-4)
+
+
+def test_models_score_for_many_clients_that_also_give_up_and_cancel(demo_server):
+    def work(number):
+        scores = f"SELECT probability, {number} FROM live.defect_probability"
+        with demo_server.connect() as client:
+            with client.transaction(), client.cursor("abandoned") as cursor:
+                assert len(cursor.execute(scores).fetchmany(5)) == 5
+            client.execute("SET statement_timeout = '100ms'")
+            assert sqlstate(client, f"{scores}, range(100000) ORDER BY 1") == "57014"
+            client.execute("RESET statement_timeout")
+            return client.execute(f"SELECT max(tci) + 0 * {number} FROM live.health_forecast")
+
+    with ThreadPoolExecutor(6) as pool:
+        assert len({cursor.fetchone() for cursor in pool.map(work, range(6))}) == 1

@@ -90,6 +90,12 @@ def test_statements_too_complex_to_plan_are_refused(client, sql):
     assert sqlstate(client, sql) in ("54001", "42601")
 
 
+def test_statements_too_long_to_rewrite_are_refused(client):
+    assert sqlstate(client, "SELECT 1 IN (" + "1," * 160_000 + "1)") == "54000"
+    assert sqlstate(client, "SELECT 1 = ANY(%s)", "{" + "1," * 110_000 + "1}") == "54000"
+    assert sqlstate(client, "SELECT " + "%(x)s, " * 100 + "1", x="x" * 1_000_000) == "54000"
+
+
 def test_open_cursors_are_limited(client):
     declarations = (f"DECLARE c{n} CURSOR WITH HOLD FOR SELECT 1" for n in range(60))
     assert sqlstate(client, ";".join(declarations)) == "54000"

@@ -28,5 +28,7 @@ class ServeSettings(Section):
     """Memory that the queries on one build share before they spill to disk."""
     spill_limit: ByteSize = Field("20GB", validate_default=True)  # type: ignore[assignment]
     """Disk space that the queries on one build may spill to."""
+    result_cache: ByteSize = Field("128MB", validate_default=True)  # type: ignore[assignment]
+    """Memory for results that are kept until the next build; 0 keeps none."""
     postgres_bin: Path | None = None
     """Folder with PostgreSQL's `initdb` and `postgres`. Unset, the usual places are searched."""

@@ -55,6 +55,7 @@ _TEMPLATES = {
 _OF_ARGUMENT_TYPE = {"min", "max", "avg", "lag", "lead", "first_value", "last_value", "pg_quotient"}
 # PostgreSQL counts these hours west, and DuckDB east.
 _POSIX_ZONE = re.compile(r"(?i)(?:UTC|GMT)?([-+]\d\d?)(:\d\d)?")
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _FRACTIONS = {"second": 1e6, "seconds": 1e6, "millisecond": 1e3, "milliseconds": 1e3}
 
 
@@ -147,6 +148,8 @@ def rewrite(source: Source, written: Callable[[Node], str], node: Node) -> Node 
         case "date_trunc", [unit, time] if _is_date(time):
             arguments[1] = build("$1::TIMESTAMPTZ", time)
         case "date_trunc", [unit, time] if source.time_zone == "UTC":
+            if seconds := _SECONDS.get((text_of(unit) or "").lower()):
+                return build(f"pg.pg_utc_floor($2, $1, {seconds * 10**6}, $2)", unit, time)
             return build("pg.pg_utc_trunc($2, $1, $2)", unit, time)
         case "to_char", [time, pattern]:
             written_out = expression(time_formats.to_char(_pattern(name, pattern)))

@@ -25,6 +25,8 @@ _WORD = re.compile(rf"[{_LETTER}][^']*")
 _FOLD = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 _QUERY_WORDS = {"select", "with", "values", "table", "(", "from", "describe", "summarize"}
 _MAX_PARAMETERS = 65_535
+MAX_TOKENS = 300_000
+"""Rewriting a statement cannot be interrupted, so its size is what bounds that time."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ def split(text: str) -> list[Statement]:
     ["select ';' as a", ' end']
     """
     groups: list[list[str]] = [[]]
-    for token in _tokens(text):
+    for count, token in enumerate(_tokens(text)):
+        if count > MAX_TOKENS:
+            raise SqlError(TOO_MUCH, f"a message may have at most {MAX_TOKENS} words and signs")
         if token == ";":
             groups.append([])
         elif token != " " or groups[-1][-1:] != [" "]:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from psycopg import postgres, pq
 from psycopg.adapt import PyFormat, Transformer
 
-from gridvitals.server.dialect.lexer import Statement, parameter_number, split
-from gridvitals.server.errors import SqlError
+from gridvitals.server.dialect.lexer import MAX_TOKENS, Statement, parameter_number, split
+from gridvitals.server.errors import TOO_MUCH, SqlError
 from warehouse.quoting import literal
 
 # As text these would stop DuckDB from comparing them with a time or a number.
 _UNTYPED = {"text", "varchar", "bpchar", "name", "unknown"}
+_MAX_BOUND_CHARACTERS = 64_000_000
 # pgJDBC sends a date as "2019-01-01 +00".
 _DATE_WITH_OFFSET = re.compile(r"(\d{4}-\d\d-\d\d) ([-+]\d\d(?::\d\d)?)")
 
@@ -58,14 +59,20 @@ def substitute(statement: Statement, values: Sequence[str]) -> Statement:
         return statement
     expressions = [split(f"({value})")[0].tokens for value in values]
     tokens: list[str] = []
+    size = 0
     for token in statement.tokens:
         number = parameter_number(token)
         tokens += expressions[number - 1] if number else [token]
+        size += len(values[number - 1]) if number else 0
+        if size > _MAX_BOUND_CHARACTERS:
+            raise SqlError(TOO_MUCH, "with its parameters the statement is longer than 64 MB")
     return Statement(tuple(tokens))
 
 
 def array_elements(text: str) -> list[str | None]:
     """The elements of an array constant such as `{a,"b c",NULL}`."""
+    if 3 * text.count(",") > MAX_TOKENS:
+        raise SqlError(TOO_MUCH, f"an array constant may have at most {MAX_TOKENS // 3} elements")
     loader = Transformer().get_loader(postgres.types["text"].array_oid, pq.Format.TEXT)
     try:
         elements = loader.load(text.encode())

@@ -39,6 +39,14 @@ CREATE MACRO pg.pg_naive_trunc
 CREATE MACRO pg.pg_utc_trunc
     (kind TIMESTAMP, unit, t) AS date_trunc(unit, t),
     (kind, unit, t) AS pg.pg_naive_trunc(kind, unit, t);
+-- A unit of fixed length needs no calendar at all. The constant leads back to a Monday in 5750 BC.
+CREATE MACRO pg.pg_naive_floor
+    (kind TIMESTAMPTZ, unit, micros, t) AS
+        make_timestamptz(epoch_us(t) - (epoch_us(t) + 243575596800000000) % micros),
+    (kind, unit, micros, t) AS date_trunc(unit, t);
+CREATE MACRO pg.pg_utc_floor
+    (kind TIMESTAMP, unit, micros, t) AS date_trunc(unit, t),
+    (kind, unit, micros, t) AS pg.pg_naive_floor(kind, unit, micros, t);
 CREATE MACRO pg.pg_clock(kind TIMESTAMPTZ, t) AS t::TIMESTAMP, (kind, t) AS t;
 -- The time that passed. DuckDB would count a day of 23 hours as a whole one.
 CREATE MACRO pg.pg_elapsed
