@@ -182,8 +182,8 @@ def _alarm_log(
     hour = raised["hour"].to_numpy() + echo * rng.uniform(4, 20, len(chatters))[source] / 3600
     lasts = np.where(chatters[source] > 0, 2 / 3600, rng.lognormal(np.log(0.15), 1.7, len(hour)))
     code, cleared_at = pl.col("code"), pl.col("cleared_at")
-    priority = pl.when(code == known.STOPPED).then(pl.lit("high"))
-    priority = priority.when(code <= known.DERATED).then(pl.lit("medium")).otherwise(pl.lit("low"))
+    high = pl.when(code == known.STOPPED).then(pl.lit("high"))
+    priority = high.when(code <= known.DERATED).then(pl.lit("medium")).otherwise(pl.lit("low"))
     return (
         raised.with_columns(ts=times(hour), cleared_at=times(hour + lasts))
         .filter((hour >= start) & (hour <= 0))

@@ -123,7 +123,7 @@ def alarms(as_of: datetime, events: pl.DataFrame, repairs: pl.DataFrame) -> Figu
 
 
 def floods(rows: pl.DataFrame) -> Figure:
-    texts = [f"{label(site)}: {label(first)}" for site, first in rows["site", "first"].rows()]
+    texts = [f"{label(site)}: {label(alarm)}" for site, alarm in rows["site", "alarm"].rows()]
     stems = {"type": "percent", "symmetric": False, "value": 0, "valueminus": 100, "width": 0}
     style = {"mode": "markers", "marker": {"color": BLUE}, "error_y": stems | {"color": BLUE}}
     figure = _figure([_trace(rows, "alarms", "", hovertext=texts, **style)], 230)

@@ -7,12 +7,17 @@ import duckdb
 from gridvitals.report import charts
 
 _FLOODS = """
-    SELECT started_at AS ts, site, (epoch(ended_at) - epoch(started_at)) / 60 AS minutes, alarms,
-           first_asset_id, coalesce(description, first_alarm) AS first
-    FROM alarm_floods ORDER BY started_at DESC, site LIMIT 100"""
+    WITH latest AS (FROM alarm_floods ORDER BY started_at DESC, site LIMIT 100)
+    SELECT started_at AS ts, site, (epoch(ended_at) - epoch(started_at)) / 60 AS minutes,
+           latest.alarms, widest.assets,
+           coalesce(widest.description, widest.alarm, latest.description, first_alarm) AS alarm
+    FROM latest LEFT JOIN (
+        FROM alarm_flood_members
+        WHERE rank = 1 AND started_at >= (SELECT min(started_at) FROM latest)
+    ) AS widest USING (site, started_at)
+    ORDER BY latest.alarms DESC, started_at DESC, site"""
 _TABLES = {
     "urgencies": "SELECT urgency, count(*) AS assets FROM worklist GROUP BY urgency",
-    "largest_floods": f"FROM ({_FLOODS}) ORDER BY alarms DESC, ts DESC, site LIMIT 6",
     "alarm_load": """
         SELECT site, strftime(timezone('UTC', month), '%b %Y') AS period, alarms_per_hour, rating,
                floods, flood_share, is_flood_share_met, chattering_alarms, top_ten_share
@@ -69,6 +74,7 @@ def fleet_sections(connection: duckdb.DuckDBPyConnection) -> dict[str, Any]:
     gains = connection.sql("FROM risk_gains WHERE share_found >= 0 ORDER BY share_inspected").pl()
     features = bins.group_by("feature", "information_value", "bins", maintain_order=True)
     return {name: connection.sql(query).pl().to_dicts() for name, query in _TABLES.items()} | {
+        "largest_floods": floods.head(5).to_dicts(),
         "floods_chart": charts.floods(floods) if len(floods) else None,
         "gains_chart": charts.gains(gains) if len(gains) else None,
         "woe_charts": [(*feature, len(rows), charts.woe(rows)) for feature, rows in features],

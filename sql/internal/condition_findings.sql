@@ -105,7 +105,7 @@ SELECT
             printf(' expected in %.0f h', greatest(hours_left, 1)),
             coalesce(
                 printf(' (likely %.0f to %.0f h).', floor(hours_left_low), ceil(hours_left_high)),
-                printf(', perhaps within %.0f h.', greatest(hours_left_low, 1))
+                printf(', perhaps within %.0f h.', greatest(floor(hours_left_low), 1))
             )
         ), NULL)
     ) AS reason,

@@ -37,7 +37,7 @@ def test_the_answers_agree_with_the_simulated_story(answers, demo):
     assert len(RECIPES) >= 12
     assert answer(answers, "pulling")["tag"][0] == "cover_water_level"
     assert answer(answers, "How long")["asset_id"][0] == "HYD-01"
-    assert answer(answers, "start floods")["description"][0].lower() == "grid voltage dip"
+    assert answer(answers, "behind the floods")["description"][0].lower() == "grid voltage dip"
     assert answer(answers, "bearing")["degrees_above_expected"].abs().max() < 2
     expected = answer(answers, "each type").select(pl.col("expected").sum()).item()
     assert expected == pytest.approx(demo.value("SELECT sum(probability) FROM defect_risk"))

@@ -95,6 +95,7 @@ def test_the_demo_shows_every_section(demo, visit, tmp_path):
         for chart in page.locator(f"#{section} .chart").all()[:count]:
             chart.scroll_into_view_if_needed()
             expect(chart.locator(".trace").first).to_be_attached()
+    expect(page.locator("#alarms")).to_contain_text("grid voltage dip", ignore_case=True)
     expect(page.locator("#models")).to_contain_text("persistence")
 
 
