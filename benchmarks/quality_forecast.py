@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
-import torch  # noqa: F401  (imported here, so that no method's training time includes it)
 
 import gridvitals
 from benchmarks.harness import SHARED_DATA, report
@@ -54,6 +53,10 @@ def evaluate(folder: Path, settings: str = "", tags: str = TAGS) -> dict[str, ob
 
 
 def main() -> None:
+    import torch
+
+    # The first optimiser imports much of torch, which no method's training time should include.
+    torch.optim.Adam([torch.zeros(1)])
     runs = {"default": ("", TAGS)}
     runs |= {name: (f'forecaster = "{name}"', TAGS) for name in ("paper", "ridge", "persistence")}
     runs["default, no tags table"] = ("", "")

@@ -64,16 +64,16 @@ def age_alone() -> np.ndarray:
     return np.average(left.clip(max=CAP), axis=1, weights=left > 0)
 
 
+def row(method: str, hours: np.ndarray, *interval: np.ndarray) -> dict[str, object]:
+    truth = np.loadtxt(SHARED_DATA / "cmapss" / "RUL_FD001.txt").clip(max=CAP)
+    error = np.sqrt(np.mean((hours.clip(max=CAP) - truth) ** 2))
+    if not interval:
+        return {"method": method, "RMSE": error}
+    low, high = (end.clip(max=CAP) for end in interval)
+    return row(method, hours) | {"coverage": np.mean((low <= truth) & (truth <= high))}
+
+
 def main() -> None:
-    truth = np.loadtxt(SHARED_DATA / "cmapss" / "RUL_FD001.txt")
-
-    def row(method: str, hours: np.ndarray, *interval: np.ndarray) -> dict[str, object]:
-        error = np.sqrt(np.mean((hours.clip(max=CAP) - truth.clip(max=CAP)) ** 2))
-        if not interval:
-            return {"method": method, "RMSE": error}
-        low, high, capped = (values.clip(max=CAP) for values in (*interval, truth))
-        return row(method, hours) | {"coverage": np.mean((low <= capped) & (capped <= high))}
-
     rows = []
     for name, settings, is_together in (
         ("default settings", "", False),

@@ -1,7 +1,7 @@
 """The trained forecaster: one method per asset type, with an interval around each forecast."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -56,7 +56,7 @@ class Forecaster:
             "method": pa.array(METHODS).take(np.repeat(method, count)),
         }
         rows = pa.StructArray.from_arrays(list(columns.values()), list(columns))
-        return pa.ListArray.from_arrays(np.arange(0, len(rows) + 1, count, np.int32), rows)
+        return pa.ListArray.from_arrays(np.arange(len(tci) + 1, dtype=np.int32) * count, rows)
 
     def forecast(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
         """The method that serves each window, and its forecasts."""
@@ -104,7 +104,8 @@ class Forecaster:
 
     @classmethod
     def from_payload(cls, payload: Payload) -> Self:
-        return cls(**payload.arrays, **payload.meta, weights=payload.parts["network"].arrays)
+        fields: dict[str, Any] = {**payload.meta, **payload.arrays}
+        return cls(**fields, weights=payload.parts["network"].arrays)
 
 
 def group_of(asset_type: pa.Array, known: list[str]) -> np.ndarray:

@@ -60,7 +60,7 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         result.metrics(),
         {"method_by_asset_type": methods, "windows": len(examples)},
         result.note(),
-        incumbent and _duel(model, examples, incumbent, seed),
+        _duel(model, examples, incumbent, seed) if incumbent else None,
     )
 
 

@@ -35,7 +35,7 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
     )
     if not len(tags):
         model = LimitClock({}, {})
-        return Trained(model.to_payload(), "trend", None, note=_note(model))
+        return Trained(model.to_payload(), "trend", None, note=_note(model, []))
     max_hours = build.settings.condition.max_hours
     cases = Cases.draw(tags, build.settings.seed)
     model = LimitClock.fit(cases, cases.said <= max_hours)
@@ -48,8 +48,10 @@ def train(build: Build, incumbent: Incumbent | None) -> Trained:
         for place, by_type in vars(model).items()
     }
     metrics = _metrics(cases, max_hours)
-    duel = incumbent and _duel(cases, max_hours, incumbent)
-    return Trained(model.to_payload(), "trend", start, metrics, factors, _note(model), duel)
+    duel = _duel(cases, max_hours, incumbent) if incumbent else None
+    return Trained(
+        model.to_payload(), "trend", start, metrics, factors, _note(model, metrics), duel
+    )
 
 
 def _metrics(cases: Cases, max_hours: float) -> list[Metric]:
@@ -88,8 +90,11 @@ def _duel(cases: Cases, max_hours: float, incumbent: Incumbent) -> Duel | None:
     return Duel("distance from 80% coverage", own, theirs)
 
 
-def _note(model: LimitClock) -> str:
+def _note(model: LimitClock, metrics: list[Metric]) -> str:
     note = "The hours to the limit carry a steady decline on; a sudden one is not foreseen."
+    if metrics and (metrics[0].value or 0) >= (metrics[0].baseline_value or 0):
+        # Serving "never" instead would hide the fleet's first real decline.
+        note += " Most declines here came to nothing, so the trend did no better than 'never'."
     if model.near:
         return note
     low, high = USUAL_FACTORS
