@@ -64,7 +64,8 @@ def _index_panel(health: pl.DataFrame, forecast: pl.DataFrame, remaining: pl.Dat
         ]
     if len(remaining):
         span = remaining.unpivot(["early", "ts", "late"], value_name="at").select(ts="at", y=0.0)
-        marks = {"symbol": ["line-ns-open", "diamond", "line-ns-open"], "size": 10, "color": RED}
+        end = "triangle-right" if remaining["goes_on"][0] else "line-ns-open"
+        marks = {"symbol": ["line-ns-open", "diamond", end], "size": 10, "color": RED}
         style = {"mode": "lines+markers", "marker": marks, "line": {"color": RED, "width": 3}}
         traces.append(_trace(span, "y", "limit expected", **style))
     axis = _span(health["tci"], pl.Series([0.0, 1.0]), forecast["tci_low"])

@@ -41,7 +41,8 @@ _QUERIES = {
     "remaining": """
         SELECT asset_id, as_of + to_seconds(3600 * hours) AS ts,
                as_of + to_seconds(3600 * hours_low) AS early,
-               as_of + to_seconds(3600 * hours_high) AS late
+               as_of + to_seconds(least(3600 * hours_high, seconds / 2)) AS late,
+               coalesce(3600 * hours_high > seconds / 2, true) AS goes_on
         FROM time_remaining JOIN windows USING (asset_id)
         WHERE target = 'limit' AND NOT is_stale AND hours > 0 AND 3600 * hours < seconds / 2""",
     "probability": f"""
