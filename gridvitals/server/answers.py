@@ -42,7 +42,8 @@ class Answers:
         self, sql: str, time_zone: str, columns: list[Column], reader: pa.RecordBatchReader
     ) -> Iterator[pa.RecordBatch]:
         """Pass the batches on, and keep them if they are few and are read to the end."""
-        batches, spare = [], self._room // _LARGEST_SHARE - len(sql)
+        batches: list[pa.RecordBatch] = []
+        spare = self._room // _LARGEST_SHARE - len(sql)
         for batch in reader:
             spare -= batch.nbytes
             batches = [*batches, batch] if spare > 0 else []

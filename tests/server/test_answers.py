@@ -60,6 +60,22 @@ def test_a_result_that_was_left_unfinished_is_not_kept(database):
     assert [database("'part'", limit=1), database("'part'"), database("'part'")] == [1, 1, 0]
 
 
+def test_an_interrupted_result_is_not_kept():
+    database = Database(duckdb.connect(), ServeSettings(result_cache="1GB"))
+
+    def count(interrupts):
+        rows, total = database.execute("FROM range(1000000)", "UTC", lambda _: None), 0
+        while read := rows.read(10_000, [1])[0]:
+            total += read
+            if interrupts:
+                rows.interrupt()
+        return total
+
+    with pytest.raises(Exception, match="INTERRUPT"):
+        count(interrupts=True)
+    assert count(interrupts=False) == 1_000_000
+
+
 def test_the_longest_unused_result_makes_room(database):
     database("'used'"), database("'unused'")
     for number in range(40):
