@@ -23,7 +23,7 @@ def signatures(build: Build) -> dict[Kind, list[str]]:
 
 def members(assets: dict[Kind, list[str]], known: Sequence[Kind]) -> dict[int, list[str]]:
     """The assets of each known kind, by its position."""
-    found = defaultdict(list)
+    found: dict[int, list[str]] = defaultdict(list)
     for kind, ids in assets.items():
         if (number := match(kind, known)) is not None:
             found[number] += ids
