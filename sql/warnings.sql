@@ -3,6 +3,8 @@ WITH remaining AS (
     SELECT asset_id, as_of, target, hours, hours_low, hours_high, tag
     FROM time_remaining
     WHERE NOT is_stale AND hours IS NOT NULL AND NOT (target = 'defect' AND hours = 0)
+        -- Age alone says nothing of an asset's condition.
+        AND method IS DISTINCT FROM 'age alone'
     QUALIFY row_number() OVER (PARTITION BY asset_id ORDER BY hours, target) = 1
 ),
 

@@ -13,7 +13,16 @@ from warehouse.views import shipped_views
 NOW = 200
 
 
-def episodes(columns, alerts=(), warned=None, left=None, is_learned=False, last=NOW, defect=None):
+def episodes(
+    columns,
+    alerts=(),
+    warned=None,
+    left=None,
+    is_learned=False,
+    last=NOW,
+    defect=None,
+    method="trend",
+):
     """One asset, read hourly until `last`. With `warned` None it has no defect model."""
     connection = duckdb.connect()
     connection.execute(
@@ -44,7 +53,7 @@ def episodes(columns, alerts=(), warned=None, left=None, is_learned=False, last=
         add("defect_probability", ts=at(hour), **score, **labels)
     if left is not None:
         remaining = {"target": "limit", "hours": left, "tag": "level", "is_stale": False}
-        add("time_remaining", as_of=at(last), **remaining)
+        add("time_remaining", as_of=at(last), method=method, **remaining)
     if defect:
         add("defects", ts=at(defect))
     return connection.sql(f"SELECT {columns} FROM ({VIEW.text}) ORDER BY started_at").fetchall()
@@ -55,6 +64,7 @@ def episodes(columns, alerts=(), warned=None, left=None, is_learned=False, last=
     [
         ({"left": 400}, None),
         ({"left": 0}, None),  # one noisy reading
+        ({"left": 20, "method": "age alone"}, None),
         ({"left": 100}, "watch"),
         ({"left": 20}, "warning"),
         ({"alerts": [NOW], "left": 0}, "close to failure"),
