@@ -112,10 +112,9 @@ def _array(node: Node) -> Node | None:
 
 def _rows_compared(node: Node) -> Node | None:
     """`(a, b) = (c, d)` field by field, since in a row DuckDB takes NULL to equal NULL."""
-    left, right = (
-        side["children"] if side.get("function_name") == "row" else []
-        for side in (node["left"], node["right"])
-    )
+    if any(node[side].get("function_name") != "row" for side in ("left", "right")):
+        return None
+    left, right = node["left"]["children"], node["right"]["children"]
     if len(left) < 2 or len(left) != len(right):
         return None
     pairs = [node | {"left": a, "right": b, "alias": ""} for a, b in zip(left, right, strict=True)]
