@@ -80,6 +80,14 @@ def test_the_udf_equals_the_library(monkeypatch, algorithm, encoding, balancing)
     assert np.corrcoef(said[:N], TRUTH)[0, 1] > 0.5
 
 
+def test_smote_balances_the_classes_with_values_that_real_cases_have():
+    [task] = fitting.paper_tasks(EVIDENCE, CASES, [DEFECT], Recipe())
+    balanced = task.balanced("smote")
+    assert balanced.labels.mean() == 0.5
+    assert set(balanced.rows[:, 0]) == set(task.rows[:, 0])
+    np.testing.assert_array_equal(balanced.rows[:N], task.rows)
+
+
 def test_the_same_seed_gives_the_same_model():
     first, second = (
         fitting.fit(EVIDENCE, CASES, DEFECT, Recipe(budget_seconds=0)).to_payload().to_bytes()

@@ -54,8 +54,19 @@ class Task:
             neighbours = min(5, int(np.bincount(self.labels).min()) - 1)
             smote = SMOTE(k_neighbors=neighbours, random_state=self.seed)
             rows, labels = smote.fit_resample(self.rows, self.labels)
-            return replace(self, rows=rows, labels=labels)
+            snapped = np.column_stack(list(map(_nearest, rows.T, self.rows.T)))
+            return replace(self, rows=snapped, labels=labels)
         return self
+
+
+def _nearest(made: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """SMOTE's values, moved to the nearest that a real case has.
+
+    A column has a few values per fold. Trees would learn that anything between them is a made-up
+    defect, and the WOE of all folds, which scoring uses, lies just there.
+    """
+    values = np.unique(real)
+    return values[np.searchsorted((values[:-1] + values[1:]) / 2, made)]
 
 
 def linear(task: Task) -> Pipeline:
