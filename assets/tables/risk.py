@@ -59,10 +59,10 @@ def risk_queries(build: Build) -> None:
     peers, inputs = "FROM internal.risk_peers LIMIT 0", "FROM internal.risk_inputs LIMIT 0"
     candidate = inputs
     if serving := registry.incumbent(build, "defect_risk"):
-        from warehouse.risk import scoring
+        from warehouse.risk import scoring, what_if
 
         peers = build.to_sql(scoring.peers(build, serving))
-        inputs, candidate = scoring.inputs(build, serving), scoring.candidate(build, serving)
+        inputs, candidate = scoring.inputs(build, serving), what_if.candidate(build, serving)
     for name, parameter, rows in (
         ("internal.risk_peers_now", "", peers),
         ("internal.risk_inputs_now", "", inputs),

@@ -124,9 +124,21 @@ def test_a_bin_holds_its_lower_bound_and_not_its_upper(edges, other):
     edges = sorted(edges)
     values = [other, *edges, *np.nextafter(edges, -np.inf).tolist(), None]
     cases = "SELECT unnest($1::DOUBLE[]) AS x0"
-    query = bins.assign(cases, {0: Feature("x", "number", "x")}, "", {"x": edges})
+    made = pl.DataFrame([{"feature": "x", "lower_bound": edge} for edge in edges], bins.SCHEMA)
+    query = bins.assign(cases, {0: Feature("x", "number", "x")}, made, "")
     found = [position for (position,) in duckdb.execute(query, [values]).fetchall()]
     assert found == [*(2 + np.searchsorted(edges, values[:-1], "right")), 1]
+
+
+@pytest.mark.parametrize("rare", [0, 2, 50])
+def test_a_category_is_its_own_bin_or_rare_or_unseen_or_missing(rare):
+    members = [None, None, ["it's"], ["b"], [f"rare{k}" for k in range(rare)]]
+    rows = [{"feature": "x", "position": k, "members": m} for k, m in enumerate(members)]
+    made = pl.DataFrame(rows, bins.SCHEMA)
+    cases = "SELECT unnest(['a', 'b', 'it''s', 'rare1', NULL]) AS x0"
+    query = bins.assign(cases, {0: Feature("x", "category", "x")}, made, "made")
+    found = duckdb.connect().register("made", made).sql(query).fetchall()
+    assert sorted(position for (position,) in found) == sorted([0, 3, 2, 4 if rare else 0, 1])
 
 
 def test_snapshots_tile_the_record_and_ignore_a_stray_defect():

@@ -23,6 +23,8 @@ from udfs.risk.classifier import Scorer
 from udfs.risk.network import Network
 from udfs.trees.convert import from_sklearn, from_xgboost
 
+_BOOSTING_SIZES = ((5000, 5, 150), (2000, 4, 100), (150, 3, 80), (0, 2, 50))
+"""From this many cases of the rarer class: the depth of the trees, and their number."""
 _LIBRARIES = ThreadpoolController()
 
 
@@ -71,7 +73,7 @@ def _nearest(made: np.ndarray, real: np.ndarray) -> np.ndarray:
 
 def linear(task: Task) -> Pipeline:
     # WOE is already in log odds, so it is not scaled: a weak feature stays weak.
-    return _fit(task, StandardScaler(with_std=False), LogisticRegression(C=0.2, max_iter=200))
+    return _fit(task, StandardScaler(with_std=False), LogisticRegression(C=0.05, max_iter=200))
 
 
 def svm(task: Task) -> Pipeline:
@@ -90,7 +92,7 @@ def mlp(task: Task) -> Pipeline:
 
 def boosting(task: Task) -> xgboost.Booster:
     events = np.bincount(task.labels).min()
-    depth, rounds = (2, 50) if events < 150 else (4, 100) if events < 5000 else (5, 150)
+    depth, rounds = next(size for fewest, *size in _BOOSTING_SIZES if events >= fewest)
     parameters = {
         "objective": "binary:logistic",
         "max_depth": depth,

@@ -14,8 +14,6 @@ from warehouse.build import Build
 from warehouse.quoting import literal
 from warehouse.risk.features import Feature, slot
 
-Edges = dict[str, list[float]]
-
 RARE = "(rare)"
 SCHEMA = pl.Schema(
     {
@@ -60,25 +58,32 @@ def learn(
     return pl.DataFrame(rows, SCHEMA)
 
 
-def assign(cases: str, features: Mapping[int, Feature], bins: str, edges: Edges) -> str:
-    """The query `cases` with each feature's value replaced by its bin's position in `bins`.
+def assign(cases: str, features: Mapping[int, Feature], bins: pl.DataFrame, stored: str) -> str:
+    """The query `cases` with each feature's value replaced by its bin's position.
 
-    This is text because Ibis takes longer to build its thousand branches than DuckDB to run them.
+    `stored` is a relation with the rows of `bins`. This is text because Ibis takes longer to build
+    its thousand branches than DuckDB to run them.
     """
     positions, joins = [], []
     for number, feature in features.items():
-        value = slot(number)
-        if feature.is_category:
-            position = f"coalesce({value}_bins.position, {UNSEEN})"
+        value, own = slot(number), bins.filter(feature=feature.name)
+        if not feature.is_category:
+            edges = own["lower_bound"].drop_nulls().sort().to_list()
+            position = _bisection(value, edges, FIRST_VALUE)
+        elif own["members"].list.len().sum() <= _FEW_VALUES:  # a short list beats a join
+            listed = own.filter(pl.col("members").list.len() > 0).explode("members")
+            members = ", ".join(map(literal, listed["members"]))
+            position = f"{listed['position'].to_list()}[list_position([{members}], {value})]"
+        else:
+            position = f"{value}_bins.position"
             joins.append(
                 f"""LEFT JOIN (
-                    SELECT position, unnest(members) AS member FROM {bins}
+                    SELECT position, unnest(members) AS member FROM {stored}
                     WHERE feature = {literal(feature.name)}
                 ) AS {value}_bins ON {value}_bins.member = {value}"""
             )
-        else:
-            position = _bisection(value, edges.get(feature.name, []), FIRST_VALUE)
-        positions.append(f"if({value} IS NULL, {MISSING}, {position})::SMALLINT AS {value}")
+        position = f"if({value} IS NULL, {MISSING}, coalesce({position}, {UNSEEN}))"
+        positions.append(f"{position}::SMALLINT AS {value}")
     return f"SELECT cases.* REPLACE ({', '.join(positions)}) FROM ({cases}) cases {' '.join(joins)}"
 
 
@@ -89,11 +94,6 @@ def _bisection(value: str, edges: Sequence[float], first: int) -> str:
     below = _bisection(value, edges[:half], first)
     above = _bisection(value, edges[half + 1 :], first + half + 1)
     return f"CASE WHEN {value} < {edges[half]:.17e} THEN {below} ELSE {above} END"
-
-
-def edges_of(bins: pl.DataFrame) -> Edges:
-    cuts = bins.drop_nulls("lower_bound").group_by("feature").agg(pl.col("lower_bound").sort())
-    return dict(cuts.iter_rows())
 
 
 def _value_counts(build: Build, cases: ir.Table, numbers: list[int]) -> pl.DataFrame:

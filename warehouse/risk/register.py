@@ -16,7 +16,7 @@ _BLANK = (datetime(1899, 12, 29, tzinfo=UTC), datetime(1900, 1, 2, tzinfo=UTC))
 
 def spelling(text: ir.Value) -> ir.StringValue:
     """What spellings that differ only in case or spacing have in common."""
-    return text.lower().re_replace("[\\s\u00a0\u3000]+", "").nullif("")
+    return text.lower().re_replace("[\\s\\x00\u00a0\u3000]+", "").nullif("")
 
 
 def days(time: ir.Value) -> ir.FloatingValue:

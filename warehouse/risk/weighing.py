@@ -50,7 +50,7 @@ def cut(build: Build, study: Study, cases: ir.Table) -> tuple[pl.DataFrame, ir.T
     """The bins of the training side, and all cases in them."""
     made = bins.learn(build, cases.filter(~_.is_test), study.features, study.spellings)
     build.stage("risk_bins", made.to_arrow())
-    binned = bins.assign(build.to_sql(cases), study.features, "risk_bins", bins.edges_of(made))
+    binned = bins.assign(build.to_sql(cases), study.features, made, "risk_bins")
     return made, build.stage("risk_binned", binned)
 
 
