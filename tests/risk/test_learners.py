@@ -39,7 +39,7 @@ def through_sql(classifier, bins):
     reasons = Reasons([None] * STARTS[-1], STARTS[:-1].tolist(), list(range(FEATURES)))
     stored = RiskModel([{}] * FEATURES, classifier, {}, reasons).to_payload().to_bytes()
     with duckdb.connect() as connection:
-        functions.register(connection, lambda version: stored)
+        functions.register(connection, functions.scorers(lambda version: stored))
         connection.register("fleet", pa.table({"bins": bins.tolist()}))
         query = """SELECT risk_probability('v', bins::USMALLINT[]) AS p,
                           risk_reasons('v', bins::USMALLINT[]) AS why FROM fleet"""
