@@ -26,8 +26,8 @@ class Graph:
         self.checks = [value for value in declared if isinstance(value, Check)]
         views = [view_asset(view, "decisions") for view in shipped_views()]
         assets = {a.name: a for a in (*declared, *views) if isinstance(a, Asset)}
-        for view in user_views(folder, taken={*assets, *TABLES}):
-            assets[view.name] = view_asset(view, "yours")
+        for own in user_views(folder, taken={*assets, *TABLES}):
+            assets[own.name] = view_asset(own, "yours")
         self.parents = {
             asset.name: sorted(
                 other.name
