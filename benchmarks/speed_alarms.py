@@ -1,17 +1,24 @@
 """Alarm sequences and floods on ten million simulated alarms, beside vectorised pandas.
 
 Both sides start from Parquet, store the cleaned alarms and the floods, and number the sequences.
-Ours is a whole `gridvitals.build` of those tables, after the alarms are loaded.
+Ours is a whole `gridvitals.build` of those tables, after the alarms are loaded. Then come one more
+day for all the alarm tables, and one asset's repair recommendations.
 """
 
 import tempfile
+from datetime import timedelta
 from pathlib import Path
+from statistics import median
+from timeit import repeat
 
 import gridvitals
 from benchmarks.harness import SCALE, measure, report
 
-TURBINES = max(27, int(2800 * SCALE))
+SIZES = (max(27, int(280 * SCALE)), max(54, int(2800 * SCALE)))
+"""In turbines."""
+TABLES = ["alarm_sequences", "alarm_kpis", "next_alarms"]
 DIGEST = """SELECT count(*), count(*) FILTER (is_maintenance), sum(position),
+                max(sequence_start),
                 (SELECT count(*) FROM alarm_floods), (SELECT sum(alarms) FROM alarm_floods)
             FROM alarm_sequences"""
 
@@ -21,8 +28,8 @@ def pandas_sequences(alarms, arrivals):
     import pandas as pd
 
     alarms = alarms.sort_values(["ts", "alarm"], kind="stable")
-    repeat = alarms.groupby(["asset_id", "alarm"], observed=True)["ts"].diff()
-    kept = alarms.loc[~(repeat <= pd.Timedelta(seconds=60)), ["asset_id", "ts", "alarm"]]
+    gap = alarms.groupby(["asset_id", "alarm"], observed=True)["ts"].diff()
+    kept = alarms.loc[~(gap <= pd.Timedelta(seconds=60)), ["asset_id", "ts", "alarm"]]
     crews = arrivals.assign(arrived=arrivals["ts"]).sort_values("ts")
     kept = pd.merge_asof(kept, crews, on="ts", by="asset_id")
     kept["is_maintenance"] = kept["ts"] - kept.pop("arrived") < pd.Timedelta(hours=4)
@@ -85,7 +92,8 @@ def with_pandas(folder, as_categories):
         floods = pandas_floods(alarms.assign(site=alarms["asset_id"].map(sites.astype("category"))))
         floods.to_parquet(folder / "floods.parquet")
         totals = sequences[["is_maintenance", "position"]].sum()
-        return (len(sequences), *totals, len(floods), floods["alarms"].sum())
+        newest = sequences["sequence_start"].max()
+        return (len(sequences), *totals, newest, len(floods), floods["alarms"].sum())
 
     return work
 
@@ -103,34 +111,67 @@ def with_gridvitals(folder):
     return work
 
 
-def simulate(folder):
-    from gridvitals.demo import wind
+def simulate(folder, turbines):
+    """The last day is kept beside `data/`."""
+    import polars as pl
 
-    story = wind.simulate(turbines=TURBINES)
+    from gridvitals.demo import wind
+    from gridvitals.demo.story import NOW
+
+    story, is_old = wind.simulate(turbines), pl.col("ts") < NOW - timedelta(days=1)
+    story.tables["alarms"].filter(~is_old).write_parquet(folder / "last_day.parquet")
+    for name in ("alarms", "repairs"):
+        story.tables[name] = story.tables[name].filter(is_old)
     story.write(folder, parquet=True)
+    # Fewer visits make training quick, and scoring no quicker.
+    (folder / "gridvitals.toml").write_text('[repairs]\nmax_visits = 300\nmodel = "bilstm"')
     return len(story.tables["alarms"])
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        alarms = measure(simulate, folder).result
-        runs = {
-            "gridvitals": measure(with_gridvitals, folder),
-            "pandas, categories": measure(with_pandas, folder, True),
-            "pandas, strings": measure(with_pandas, folder, False),
+def one_more_day(folder):
+    gridvitals.build(folder, select=TABLES)
+    (folder / "last_day.parquet").rename(folder / "data" / "alarms_last_day.parquet")
+    return lambda: gridvitals.build(folder, select=TABLES)
+
+
+def one_asset(folder):
+    gridvitals.build(folder, select=["live.repair_recommendations"])
+    with gridvitals.connect(folder) as connection:
+        [(asset,)] = connection.sql("SELECT max(asset_id) FROM assets").fetchall()
+        queries = {
+            "view, ms": f"FROM live.repair_recommendations WHERE asset_id = '{asset}'",
+            "macro, ms": f"FROM live.repair_recommendations_at('{asset}', build_as_of())",
         }
-    ours = runs["gridvitals"]
-    assert all(run.result == ours.result for run in runs.values()), runs
-    report(
-        f"Sequences and floods of {alarms:,} simulated alarms",
-        [
-            {
-                "method": name,
-                "seconds": run.seconds,
-                "peak MB": run.peak_mb,
-                "times ours": run.seconds / ours.seconds,
+        assert all(len(connection.sql(query).fetchall()) == 3 for query in queries.values())
+        return {
+            name: 1000 * median(repeat(lambda q=query: connection.sql(q).fetchall(), number=1))
+            for name, query in queries.items()
+        }
+
+
+def main() -> None:
+    for turbines in SIZES:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            alarms = measure(simulate, folder, turbines).result
+            runs = {
+                "gridvitals": measure(with_gridvitals, folder),
+                "pandas, categories": measure(with_pandas, folder, True),
+                "pandas, strings": measure(with_pandas, folder, False),
             }
-            for name, run in runs.items()
-        ],
-    )
+            ours = runs["gridvitals"]
+            assert all(run.result == ours.result for run in runs.values()), runs
+            report(
+                f"Sequences and floods of {alarms:,} simulated alarms",
+                [
+                    {
+                        "method": method,
+                        "seconds": run.seconds,
+                        "peak MB": run.peak_mb,
+                        "times ours": run.seconds / ours.seconds,
+                    }
+                    for method, run in runs.items()
+                ],
+            )
+            update = {"one more day, s": measure(one_more_day, folder).seconds}
+            report("An update, and one asset", [update | measure(one_asset, folder).result])

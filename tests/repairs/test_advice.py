@@ -101,6 +101,15 @@ def test_alarms_that_say_nothing_get_the_baseline_and_no_advice(plant):
     assert plant.value("SELECT bool_or(is_advised) FROM repair_recommendations") is False
 
 
+def test_a_fleet_with_more_visits_than_it_uses_still_learns_from_a_long_period(plant):
+    station.build(station.write(plant).write("gridvitals.toml", "[repairs]\nmax_visits = 50"))
+    [(visits, start)] = plant.query(
+        "SELECT parameters ->> 'visits', data_start FROM models WHERE is_serving"
+    )
+    assert visits == "50" and start < ago(300 * 24)
+    assert first(plant, "seal") == "Replace seal"
+
+
 def test_a_new_mapping_retrains(copy):
     (copy.root / "action_mapping.csv").write_text("text,action\nReplace seal,SEAL-01\n")
     station.build(copy)

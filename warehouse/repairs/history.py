@@ -59,7 +59,11 @@ def read_history(build: Build) -> History:
                 SELECT seconds - lag(seconds) OVER (PARTITION BY asset_id ORDER BY seconds) AS gap
                 FROM visits)"""
     )
-    newest = f"FROM visits ORDER BY seconds DESC, asset_id LIMIT {settings.max_visits}"
+    # A large fleet's newest visits span a few days, too few to split by time, so a year is sampled.
+    newest = f"""FROM visits
+        QUALIFY row_number() OVER (ORDER BY seconds DESC, asset_id) <= {settings.max_visits}
+            OR seconds > max(seconds) OVER () - {365 * _DAY}
+        ORDER BY md5(asset_id || ' ' || seconds) LIMIT {settings.max_visits}"""
     build.stage("random_times", _random_times(build, newest, horizon))
     rows = build.fetch(
         f"""WITH asks AS (

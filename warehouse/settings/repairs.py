@@ -23,6 +23,6 @@ class RepairSettings(Section):
     embeddings: str | None = None
     """A pre-trained text model, by hub name or folder. Needs the `embeddings` extra."""
     max_visits: int = Field(2500, ge=10)
-    """Training uses this many of the newest visits, which bounds its time on any fleet."""
+    """Training uses this many visits: the newest, or a sample if the last year has more."""
     correction_weight: float = Field(5, gt=0)
     """How many past repairs one answer of the manager counts as."""
