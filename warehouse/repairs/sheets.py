@@ -44,7 +44,7 @@ def read_rows(
         for chunk in sheet.chunks(Extent()):
             for line, _, reason in chunk.broken:
                 raise UserError(f"line {line}: {reason}.")
-            for cells in chunk.cells.to_pylist():
+            for cells in chunk.cells.to_dicts():
                 found = {name: cells[str(at)] for name, (at,) in columns.mapped.items()}
                 row = {n: None if c is None else str(c).strip() or None for n, c in found.items()}
                 if any(row.values()):
