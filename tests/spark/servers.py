@@ -1,12 +1,13 @@
 """Spark's own servers as child processes, bound to loopback."""
 
 import os
+import secrets
 import signal
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def server(folder, port, main_class, *arguments, java=""):
         "SPARK_HOME": str(home),
         "SPARK_LOCAL_IP": LOOPBACK,
         "SPARK_LOCAL_DIRS": str(folder),
+        "SPARK_SCALA_VERSION": "2.13",
         "PYSPARK_PYTHON": sys.executable,
         "JAVA_TOOL_OPTIONS": f"{QUICK_JAVA} {java}",
     }
@@ -71,6 +73,33 @@ def connect_server(folder):
         *("--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"),
     ):
         yield f"sc://{LOOPBACK}:{port}"
+
+
+@contextmanager
+def standalone(folder, workers):
+    """The address of a master, whose workers have one core each."""
+    # A master and a worker cannot turn their web pages off, so they ask for a key that no one has.
+    lock = "org.apache.spark.ui.JWSFilter"
+    java = (
+        f"-Dspark.ui.enabled=false -Dspark.master.rest.enabled=false -Dspark.ui.filters={lock} "
+        f"-Dspark.{lock}.param.secretKey={secrets.token_urlsafe(48)}"
+    )
+    with ExitStack() as stack:
+
+        def start(name, main_class, *arguments):
+            port = free_port()
+            places = ("--host", LOOPBACK, "--port", port, "--webui-port", 0)
+            main_class = f"org.apache.spark.deploy.{main_class}"
+            stack.enter_context(
+                server(folder / name, port, main_class, *places, *arguments, java=java)
+            )
+            return f"spark://{LOOPBACK}:{port}"
+
+        master = start("master", "master.Master")
+        for name in (f"worker{number}" for number in range(workers)):
+            share = ("--cores", 1, "--memory", "1g", "--work-dir", folder / name)
+            start(name, "worker.Worker", *share, master)
+        yield master
 
 
 def _listens(port):

@@ -57,7 +57,10 @@ def learn(build: Build, cutoff: datetime) -> None:
             "batch_signals",
             f"FROM sampled_signals JOIN ({batches}) USING (asset_no) WHERE batch = {batch}",
         )
-        values = grid.line_up(history.sample(build.table("readings"), signals), signals)
+        # Said outright, so that Spark too skips the other batches' row groups.
+        [ids] = build.query("SELECT min(asset_id), max(asset_id) FROM batch_signals")
+        readings = build.table("readings").filter(_.asset_id.between(*ids))
+        values = grid.line_up(history.sample(readings, signals), signals)
         defects = build.table("defects").filter(_.ts <= cutoff)
         margin_days = build.settings.condition.defect_margin_days
         healthy = history.away_from_defects(values, defects, signals, margin_days)

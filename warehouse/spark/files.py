@@ -90,8 +90,10 @@ def save(frame: "DataFrame", folder: Path, most_rows: int = 0) -> list[Path]:
     writer.option("parquet.block.size", _ROW_GROUP_BYTES).option("maxRecordsPerFile", most_rows)
     writer.parquet(_address(folder))
     paths = sorted(folder.glob("part-*.parquet"), key=_place)
+    # Spark Connect 4.0 drops a count that is 100 ms late, and then the rows are counted anew.
+    written = counted.get["n"] if counted.get else frame.count()
     # A worker without the shared folder writes to its own disk, and Spark reports success.
-    if not paths or count(paths) != counted.get.get("n", 0):
+    if not paths or count(paths) != written:
         raise UserError(
             f"Rows that Spark wrote did not arrive in {folder}. Every Spark machine must have "
             "the plant's folder mounted at the same path."

@@ -56,7 +56,7 @@ class Plan:
         self._bind(query, names)
         return self._spark.sql(dialect.to_spark(query))
 
-    def _bind(self, node: exp.Query | exp.Expression, names: Mapping[str, str]) -> None:
+    def _bind(self, node: exp.Expr, names: Mapping[str, str]) -> None:
         """Point every table under `node` to a view of Spark's. `names` are the CTEs in sight."""
         if isinstance(node, exp.Query) and node.ctes:
             names = self._with_ctes(node, names)
