@@ -10,10 +10,11 @@ from assets.declare import Asset
 from assets.graph import Graph
 from warehouse import user_views
 from warehouse.build import Build, Request, Turn
-from warehouse.drafting import RELEASE, drafting
+from warehouse.drafting import drafting
 from warehouse.errors import AssetFailed
 from warehouse.models import pinning
 from warehouse.quoting import literal
+from warehouse.release import code_digest
 from warehouse.storage.changes import Mark
 from warehouse.storage.folder import Folder
 
@@ -59,7 +60,7 @@ def _forget_removed(build: Build, graph: Graph) -> None:
 def _update(build: Build, graph: Graph, asset: Asset, is_forced: bool, outcome: Outcome) -> None:
     inputs, settings = graph.seen_through_views(asset)
     recipe = sha256(
-        f"{RELEASE} {build.settings.pick(settings)} {asset.source}".encode()
+        f"{code_digest()} {build.settings.pick(settings)} {asset.source}".encode()
     ).hexdigest()
     last = build.log.marks.get(asset.name)
     mark = last if last and last.recipe == recipe else None

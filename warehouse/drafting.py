@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import partial
-from importlib.metadata import version
 
 import duckdb
 
@@ -13,6 +12,7 @@ from warehouse.build import Build, Request
 from warehouse.errors import UserError
 from warehouse.models import registry
 from warehouse.quoting import literal, qualified
+from warehouse.release import RELEASE
 from warehouse.schema import TABLES
 from warehouse.settings import read_settings
 from warehouse.storage import catalog, draft, formats, readers
@@ -20,8 +20,6 @@ from warehouse.storage.audit import audit
 from warehouse.storage.compaction import compact
 from warehouse.storage.connection import define_store_files, open_draft
 from warehouse.storage.folder import Folder
-
-RELEASE = version("gridvitals")
 
 
 @contextmanager
