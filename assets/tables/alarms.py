@@ -95,8 +95,8 @@ def alarm_kpis(build: Build) -> None:
     if _is_stale(build, "alarm_kpis"):
         from warehouse.alarms.kpis import kpis
 
-        inputs = map(build.table, _KPI_INPUTS)
-        build.write("alarm_kpis", kpis(*inputs, settings=build.settings.alarms))
+        peaks, tallies, offenders, floods = map(build.table, _KPI_INPUTS)
+        build.write("alarm_kpis", kpis(peaks, tallies, offenders, floods, build.settings.alarms))
 
 
 @asset("alarms", [_EVENTS, "assets"], settings=["alarms.follow_days"], writes=[_STEPS])

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import polars as pl
 import pytest
 
 import gridvitals
@@ -169,3 +170,11 @@ def test_writers_beside_a_build_lose_nothing_when_they_are_killed(copy):
     assert len(loaded) == sum(
         len(json.loads(f.read_text())) for f in copy.root.glob("feedback/*.json")
     )
+
+
+def test_a_workbook_of_answers(copy):
+    (copy.root / "feedback").mkdir()
+    rows = {"asset_id": ["seal"], "as_of": [END.replace(tzinfo=None)], "rating": [4.0]}
+    pl.DataFrame(rows).write_excel(copy.root / "feedback/week.xlsx")
+    copy.build("feedback")
+    assert copy.query(KEPT) == [("seal", END, "Replace seal", "accept", 4, None)], notes(copy)

@@ -20,7 +20,7 @@ def labels(usual, *others):
         "replaced  left generator bearings",
         "Change out L/H gen brg",
         "Worn bearing on left generator replaced",
-        "Replace left genrator bearing",
+        "replaced left genrator bearings",
         "Replace left generator baering",
     ],
 )

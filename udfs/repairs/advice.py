@@ -45,7 +45,7 @@ class Adviser:
 
         shares = np.where(ruled.is_rejected, 0, seen.shares + 1e-12)
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
-        is_settled = ruled.is_given.any(axis=1)
+        is_settled = ruled.is_settled
         chances = self.model.action_calibration(seen.action_scores(shares))
         chances = np.where(is_settled[:, None], ruled.is_given, chances)
         status = np.select(

@@ -81,8 +81,8 @@ def train(visits: Cases, random_times: Cases, choice: str, recipe: Recipe) -> Ou
         if name != BASELINE
     ]
     figures += measure(model, *test, "time")
-    others = (cases.take(np.isin(cases.asset_id, unseen)) for cases in (visits, random_times))
-    figures += measure(model, *others, split="unseen_assets")
+    theirs, their_times = (c.take(np.isin(c.asset_id, unseen)) for c in (visits, random_times))
+    figures += measure(model, theirs, their_times, "unseen_assets")
 
     # The figures are taken, so all held-back cases may now calibrate, and all cases teach.
     model = replace(model, scales=candidates(model, recipe.moments(held_back[0]))[algorithm])

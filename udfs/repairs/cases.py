@@ -29,7 +29,7 @@ class Cases:
 
     @property
     def is_quiet(self) -> np.ndarray:
-        return ~self.done.any(axis=1)
+        return self.done.sum(axis=1) == 0
 
     def take(self, rows: np.ndarray) -> Self:
         windows = self.windows.take(rows)

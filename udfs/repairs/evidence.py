@@ -52,7 +52,7 @@ def evidence(
         "",
     )[row]
     is_given = ruled.is_given[row, action]
-    is_passed_over = ruled.is_given.any(axis=1)[row] & ~is_given
+    is_passed_over = ruled.is_settled[row] & ~is_given
     opening = np.select(
         [is_given, is_passed_over],
         ["The manager chose this.", "The manager chose another repair."],
@@ -61,9 +61,7 @@ def evidence(
 
     cases = windows.take(row)
     # Where the manager overruled the model, its reasons would be beside the point.
-    is_overruled = (seen.is_corrected | ruled.is_given.any(axis=1))[row] | (
-        action >= len(model.actions)
-    )
+    is_overruled = (seen.is_corrected | ruled.is_settled)[row] | (action >= len(model.actions))
     is_explained = ~is_overruled & ~seen.is_unfamiliar[row] & any(model.scales)
     tokens = cases.tokens(model.vocabulary)
     explained = np.where(is_explained, action, 0)

@@ -62,7 +62,7 @@ def fit_network(
 ) -> Network:
     """`vectors` are pre-trained embeddings to start from, for the alarms that have one."""
     rng = np.random.default_rng(seed)
-    visits = visits.take(visits.targets(actions).any(axis=1)).with_alarms()
+    visits = visits.take(visits.targets(actions).sum(axis=1) > 0).with_alarms()
     plan = _paper_plan(visits, rng) if shape.is_paper else _plan(visits, horizon_hours, rng)
     with reproducible(seed):
         module = Module(shape, len(vocabulary), len(actions))

@@ -42,6 +42,11 @@ class Rulings:
     is_dismissed: np.ndarray
     """Per row: the manager wants no repair, or has rejected every one."""
 
+    @property
+    def is_settled(self) -> np.ndarray:
+        """Per row: the manager has given the right action."""
+        return self.is_given.sum(axis=1) > 0
+
 
 def answered_by_plan(
     windows: Windows, shares: np.ndarray, events: Events, actions: list[str]

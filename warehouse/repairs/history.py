@@ -99,7 +99,9 @@ def read_history(build: Build) -> History:
     )
     role = column["role"].to_numpy(zero_copy_only=False)
     return History(
-        *(cases.take(role == name) for name in ("visit", "random", "lesson")),
+        visits=cases.take(role == "visit"),
+        random_times=cases.take(role == "random"),
+        lessons=cases.take(role == "lesson"),
         given_at=column["given_at"].to_numpy(zero_copy_only=False)[role == "lesson"],
         horizon_hours=horizon / 3600,
     )

@@ -45,7 +45,9 @@ class Labeller:
         self._by_text: dict[str, list[str | None]] = defaultdict(list)
         for text, action in mapping:
             self._by_text[text].append(action)
-        self._by_key = {self._key(a): [a] for given in self._by_text.values() for a in given if a}
+        self._by_key: dict[str, list[str | None]] = {
+            self._key(a): [a] for given in self._by_text.values() for a in given if a
+        }
         self._by_key |= {self._key(text): given for text, given in self._by_text.items()}
 
     def label(self, text: str, component: str | None = None) -> dict[str | None, bool]:
