@@ -1,9 +1,10 @@
 """Fitting one classifier: try the candidates on held-back assets, keep one, calibrate it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -20,6 +21,8 @@ AGE_ALONE, FLEET_RATE = "age alone", "fleet rate"
 
 _MEMBERS = {"blend": ("linear", "xgboost")} | {name: (name,) for name in LEARNERS}
 _PREFERRED = ("blend", "linear", "xgboost", "forest", "svm", "mlp")
+_PLENTY = 3000
+"""With this many cases of the rarer class, one held-back fold is enough to choose and calibrate."""
 _CLEAR_LEAD = 2
 """In standard errors. The winner of a closer race is luck, so the preferred candidate stays."""
 
@@ -136,16 +139,22 @@ def _best(
         task = Task(matrices[learner][is_used], labels[is_used], is_woe, recipe.seed, size)
         return compact(LEARNERS[learner].fit(task.balanced(recipe.balancing)))
 
-    def learn_all(jobs: list[tuple[str, int]]) -> dict[tuple[str, int], Scorer]:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return dict(zip(jobs, pool.map(lambda job: learn(*job), jobs), strict=True))
+    scorers: dict[tuple[str, int], Scorer] = {}
 
-    folds, served = ([0], 0) if recipe.is_trial else (list(range(FOLDS)), FOLDS)
-    scorers = learn_all([(name, fold) for name in designs for fold in folds])
+    def learn_all(learners: Iterable[str], held_folds: Iterable[int]) -> None:
+        jobs = [job for job in product(learners, held_folds) if job not in scorers]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            scorers.update(zip(jobs, pool.map(lambda job: learn(*job), jobs), strict=True))
+
+    has_plenty = np.bincount(labels).min() >= _PLENTY
+    folds = [0] if recipe.is_trial or has_plenty else list(range(FOLDS))
+    served = 0 if recipe.is_trial else FOLDS  # no case is in fold FOLDS
+    # With no race to wait for, the served fit runs beside the others.
+    learn_all(designs, {*folds, served} if len(candidates) == 1 else folds)
     margins = {name: np.zeros(len(labels)) for name in designs}
-    for (name, fold), scorer in scorers.items():
+    for name, fold in product(designs, folds):
         is_held = cases.fold == fold
-        margins[name][is_held] = margin_of(scorer, matrices[name][is_held])
+        margins[name][is_held] = margin_of(scorers[name, fold], matrices[name][is_held])
 
     is_held = np.isin(cases.fold, folds)
     held, weights = labels[is_held], cases.weight[is_held]
@@ -159,8 +168,7 @@ def _best(
         if lead(losses[algorithm], losses[winner]) > _CLEAR_LEAD:
             winner = algorithm
 
-    if not recipe.is_trial:
-        scorers = learn_all([(name, served) for name in candidates[winner]])
+    learn_all(candidates[winner], [served])
     chosen = tuple(
         (Encoding.of(designs[name]), scorers[name, served]) for name in candidates[winner]
     )

@@ -16,13 +16,13 @@ from warehouse.risk.features import Feature, slot
 
 RARE = "(rare)"
 SCHEMA = pl.Schema(
-    {
-        "feature": pl.String,
-        "position": pl.Int32,
-        "bin": pl.String,
-        "lower_bound": pl.Float64,
-        "members": pl.List(pl.String),
-    }
+    [
+        ("feature", pl.String()),
+        ("position", pl.Int32()),
+        ("bin", pl.String()),
+        ("lower_bound", pl.Float64()),
+        ("members", pl.List(pl.String)),
+    ]
 )
 
 _QUANTILES = np.concatenate([np.arange(1, 16) / 16, 1 - 0.5 ** np.arange(5, 12)])
