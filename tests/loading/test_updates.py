@@ -186,6 +186,18 @@ def test_forgetting_a_register_restores_its_rows_and_columns(bench):
         bench.forget("data/asets.csv")
 
 
+def test_a_large_register_is_merged_in_batches(bench, monkeypatch):
+    monkeypatch.setattr(staging, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(staging, "BATCH_CELLS", 1)
+    bench.write("assets_1.csv", "asset_id,site,kv\nA,north,110\nB,north,220\n")
+    bench.write("assets_2.csv", "asset_id,site,KV,bay\nB,south,400,x\nC,south,20,y\n").load()
+    assert bench.query("SELECT asset_id, site, kv, bay FROM assets ORDER BY asset_id") == [
+        ("A", "north", 110, None),
+        ("B", "south", 400, "x"),
+        ("C", "south", 20, "y"),
+    ]
+
+
 def test_rows_that_wait_on_disk_are_stored_in_sorted_parts(bench, monkeypatch):
     monkeypatch.setattr(series, "PART_ROWS", 40)
     monkeypatch.setattr(staging, "MEMORY_BYTES", 0)

@@ -16,6 +16,8 @@ from warehouse.schema.table import Table
 
 MEMORY_BYTES = 200_000_000
 """Rows past this wait on disk."""
+BATCH_CELLS = 20_000_000
+"""About how much of a table that is no series is handed back at a time."""
 
 
 @dataclass(frozen=True)
@@ -37,19 +39,21 @@ class _Held:
 
     def between(self, start: int, end: int) -> pl.DataFrame | None:
         first, last = self.offsets[np.searchsorted(self.hours, [start, end])].tolist()
-        if first == last:
-            return None
-        if isinstance(self.rows, pl.DataFrame):
-            return self.rows[first:last]
-        with pa.memory_map(str(self.rows)) as file:
-            return pl.DataFrame(pa.ipc.open_file(file).read_all()[first:last])
+        return None if first == last else _sliced(self.rows, slice(first, last))
+
+
+def _sliced(kept: pl.DataFrame | Path, wanted: slice) -> pl.DataFrame:
+    if isinstance(kept, pl.DataFrame):
+        return kept[wanted]
+    with pa.memory_map(str(kept)) as file:
+        return pl.DataFrame(pa.ipc.open_file(file).read_all()[wanted])
 
 
 class Staging:
     def __init__(self, table: Table, scratch: Path) -> None:
         self._table, self._scratch = table, scratch
         self._held: list[_Held] = []
-        self._whole: list[pl.DataFrame] = []
+        self._whole: list[pl.DataFrame | Path] = []
         self._spans: list[pl.DataFrame] = []
         self._bytes = 0
         self._writer = ThreadPoolExecutor(1)
@@ -63,7 +67,7 @@ class Staging:
             span = rows.group_by("file_id").agg(first=pl.min("ts"), last=pl.max("ts"))
             self._spans.append(span)
         if not self._table.is_series:
-            self._whole.append(rows)
+            self._whole.append(self._kept(rows))
             return
         if self._table.name == "readings":
             rows = rows.with_columns(pl.col(pl.String).cast(pl.Categorical))
@@ -75,16 +79,19 @@ class Staging:
         starts = np.flatnonzero(np.diff(hour, prepend=hour[0] - 1))
         offsets = np.append(starts, len(rows))
         filled = sum(rows[str(at)].count() for at in range(len(piece.tags))) or len(rows)
-        self._bytes += int(rows.estimated_size())
-        kept: pl.DataFrame | Path = rows
-        if self._bytes > MEMORY_BYTES:
-            kept = self._scratch / f"{uuid4().hex}.arrow"
-            self._finish_writing()
-            self._writing = self._writer.submit(
-                rows.rechunk().write_ipc, kept, compat_level=pl.CompatLevel.oldest()
-            )
         counts = np.diff(offsets) * (filled / len(rows))
-        self._held.append(_Held(kept, piece.tags, hour[starts], offsets, counts))
+        self._held.append(_Held(self._kept(rows), piece.tags, hour[starts], offsets, counts))
+
+    def _kept(self, rows: pl.DataFrame) -> pl.DataFrame | Path:
+        self._bytes += int(rows.estimated_size())
+        if self._bytes <= MEMORY_BYTES:
+            return rows
+        path = self._scratch / f"{uuid4().hex}.arrow"
+        self._finish_writing()
+        self._writing = self._writer.submit(
+            rows.rechunk().write_ipc, path, compat_level=pl.CompatLevel.oldest()
+        )
+        return path
 
     def _finish_writing(self) -> None:
         if self._writing:
@@ -104,10 +111,14 @@ class Staging:
         return pl.concat(self._spans).group_by("file_id").agg(pl.min("first"), pl.max("last"))
 
     def by_period(self) -> Iterator[list[Piece]]:
-        """All the rows of one period at a time, in one piece per layout."""
+        """One period of a series at a time, in one piece per layout; another table in batches."""
         self._finish_writing()
-        if self._whole:
-            yield [Piece(rows) for rows in self._whole]
+        batch: list[Piece] = []
+        for left, kept in zip(range(len(self._whole), 0, -1), self._whole, strict=True):
+            batch.append(Piece(_sliced(kept, slice(None))))
+            if left == 1 or sum(p.rows.height * p.rows.width for p in batch) >= BATCH_CELLS:
+                yield batch
+                batch = []
         if not self._held:
             return
         hours, index = np.unique(np.concatenate([h.hours for h in self._held]), return_inverse=True)
