@@ -93,7 +93,7 @@ def train(visits: Cases, random_times: Cases, choice: str, recipe: Recipe) -> Ou
 
 def refit(model: Recommender, visits: Cases, random_times: Cases, recipe: Recipe) -> Recommender:
     """The model's choices and calibration, fitted to other cases."""
-    shape = model.network.shape if model.network and model.scales[1] else None
+    shape = next((SHAPES[name] for name in model.scales if name in SHAPES), None)
     fitted = fit(visits, random_times, shape, recipe)
     quiet = fitted.assess_need(random_times.take(random_times.is_quiet).windows)
     in_budget = np.quantile(np.r_[0, quiet], 1 - recipe.false_advice_share, method="higher")
@@ -131,7 +131,7 @@ def measure(model: Recommender, visits: Cases, random_times: Cases, split: str) 
             yield Figure(name, value, baseline, baseline_value, split, subject, len(asked))
     quiet = random_times.take(random_times.is_quiet)
     if len(quiet):
-        advised = replace(model, network=None).assess(quiet.windows).is_advised.mean()
+        advised = replace(model, scales={}).assess(quiet.windows).is_advised.mean()
         yield Figure(
             "advised_on_quiet_days", advised, recently, _alarmed(quiet), split, None, len(quiet)
         )
@@ -182,7 +182,7 @@ def _beats_frequency(model: Recommender, asked: Cases) -> bool:
     """By a standard error, or pure noise would win every other time."""
     if not len(asked):
         return True
-    gains = _log_losses(replace(model, scales=(0.0, 0.0)), asked) - _log_losses(model, asked)
+    gains = _log_losses(replace(model, scales={}), asked) - _log_losses(model, asked)
     return bool(gains.mean() > gains.std() / np.sqrt(len(asked) / MOMENTS))
 
 

@@ -37,7 +37,7 @@ def evidence(
             is_abstained & model.is_foreign(windows),
             is_abstained,
             seen.is_corrected,
-            np.full(len(windows), not any(model.scales)),
+            np.full(len(windows), not model.scales),
         ],
         [
             "No repair needed, says the manager.",
@@ -62,7 +62,7 @@ def evidence(
     cases = windows.take(row)
     # Where the manager overruled the model, its reasons would be beside the point.
     is_overruled = (seen.is_corrected | ruled.is_settled)[row] | (action >= len(model.actions))
-    is_explained = ~is_overruled & ~seen.is_unfamiliar[row] & any(model.scales)
+    is_explained = ~is_overruled & ~seen.is_unfamiliar[row] & bool(model.scales)
     tokens = cases.tokens(model.vocabulary)
     explained = np.where(is_explained, action, 0)
     support = _support(model, seen.features[row], explained) * model.precedents.is_sign[explained]

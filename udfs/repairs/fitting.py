@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 import numpy as np
 from scipy.sparse import vstack
@@ -13,6 +14,8 @@ from udfs.repairs.linear import Linear
 from udfs.repairs.model import Recommender
 from udfs.repairs.network import Shape
 from udfs.repairs.precedents import Precedents
+from udfs.repairs.signs import sign_strengths
+from udfs.repairs.stages import Stages
 
 MAX_VOCABULARY, MAX_ACTIONS = 1000, 150
 BASELINE = "most frequent action"
@@ -59,6 +62,8 @@ def fit(visits: Cases, random_times: Cases, shape: Shape | None, recipe: Recipe)
     sizes = asked.done.sum(axis=1, keepdims=True)
     needs = np.repeat([[0, 1 / MOMENTS], [1, 0]], [len(asked), len(quiet)], axis=0)
     counts = visits.targets(actions).sum(axis=0)
+    alarmed = visits.with_alarms()
+    signs = sign_strengths(alarmed, all_quiet, vocabulary, actions)
     model = Recommender(
         vocabulary,
         {name: recipe.descriptions[name] for name in vocabulary if name in recipe.descriptions},
@@ -70,7 +75,10 @@ def fit(visits: Cases, random_times: Cases, shape: Shape | None, recipe: Recipe)
         ranking=Linear.fit(before_visit, asked.targets(actions) / sizes / MOMENTS, flexibility),
         several=Linear.fit(before_visit, np.c_[sizes == 1, sizes > 1] / MOMENTS, flexibility),
         need=Linear.fit(vstack([before_visit, in_quiet], "csr"), needs, 3 * flexibility),
-        precedents=Precedents.of(visits.with_alarms(), all_quiet, vocabulary, actions),
+        precedents=Precedents.of(alarmed, signs > 0, vocabulary, actions),
+        stages=Stages.fit(
+            alarmed.windows, alarmed.targets(actions), quiet.windows, signs, vocabulary
+        ),
     )
     if shape is None:
         return model
@@ -82,25 +90,20 @@ def fit(visits: Cases, random_times: Cases, shape: Shape | None, recipe: Recipe)
     return replace(model, network=network)
 
 
-def candidates(model: Recommender, asked: Cases) -> dict[str, tuple[float, float]]:
-    """The `scales` of each way to rank, with the temperature that suits these cases."""
+def candidates(model: Recommender, asked: Cases) -> dict[str, dict[str, float]]:
+    """The `scales` of each ranker and each blend, with the temperature that suits these cases."""
     rows, labels = np.nonzero(asked.targets(model.actions))
 
     def sharpness(logits: np.ndarray) -> float:
         return 1 / Temperature.fit(logits[rows], labels).temperature
 
-    counts = model.ranking(count_features(asked.windows, model.vocabulary, model.asset_types))
-    of_counts = sharpness(counts)
-    scales = {BASELINE: (0.0, 0.0), "counts": (of_counts, 0.0)}
-    if model.network:
-        network, name = (
-            model.network.logits(asked.windows, model.vocabulary),
-            model.network.shape.name,
-        )
-        of_network = sharpness(network)
-        of_both = sharpness(of_counts * counts + of_network * network)
-        scales[name] = (0.0, of_network)
-        scales[f"counts + {name}"] = (of_both * of_counts, of_both * of_network)
+    logits = {name: model.logits(name, asked.windows) for name in model.rankers}
+    alone = {name: sharpness(logits[name]) for name in logits}
+    scales: dict[str, dict[str, float]] = {BASELINE: {}}
+    for size in range(1, len(logits) + 1):
+        for names in combinations(logits, size):
+            together = sharpness(np.sum([alone[name] * logits[name] for name in names], axis=0))
+            scales[" + ".join(names)] = {name: together * alone[name] for name in names}
     return scales
 
 

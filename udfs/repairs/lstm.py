@@ -11,7 +11,7 @@ from udfs.networks.training import reproducible, weights_of
 from udfs.repairs.cases import Cases, moments
 from udfs.repairs.network import MAX_ALARMS, TIMINGS, Network, Sequences, Shape
 
-WIDTH, UNITS, BATCH, EPOCHS = 24, 64, 64, 40
+WIDTH, UNITS, BATCH, EPOCHS = 24, 64, 64, 32
 PEAK_RATE, WARM_UP_STEPS, WEIGHT_DECAY, DROPOUT, LOST_ALARMS = 0.014, 15, 0.05, 0.2, 0.25
 MAX_ALARMS_READ = 2_000_000
 """Bounds the time of training: the epochs are cut so that no more alarms than this are read."""

@@ -12,6 +12,7 @@ from udfs.repairs.counts import count_features, freshness
 from udfs.repairs.linear import Linear
 from udfs.repairs.network import Network
 from udfs.repairs.precedents import Precedents
+from udfs.repairs.stages import Stages
 from udfs.repairs.windows import Windows
 
 _PARTS: dict[str, Any] = {
@@ -19,6 +20,7 @@ _PARTS: dict[str, Any] = {
     "several": Linear,
     "need": Linear,
     "precedents": Precedents,
+    "stages": Stages,
     "network": Network,
     "action_calibration": Platt,
     "need_calibration": Platt,
@@ -61,23 +63,32 @@ class Recommender:
     several: Linear
     need: Linear
     precedents: Precedents
+    stages: Stages
     network: Network | None = None
-    scales: tuple[float, float] = (1.0, 0.0)
-    """What the logits of the counts and of the network count for. With neither, frequency ranks."""
+    scales: dict[str, float] = field(default_factory=dict)
+    """What the logits of each of the `rankers` count for. With none, frequency ranks."""
     threshold: float = 0.5
     action_calibration: Platt = field(default_factory=Platt)
     need_calibration: Platt = field(default_factory=Platt)
+
+    @property
+    def rankers(self) -> list[str]:
+        return ["counts", "stages", *([self.network.shape.name] if self.network else [])]
+
+    def logits(self, ranker: str, windows: Windows) -> np.ndarray:
+        if ranker == "counts":
+            return self.ranking(count_features(windows, self.vocabulary, self.asset_types))
+        reader = self.network if self.network and ranker != "stages" else self.stages
+        return reader.logits(windows, self.vocabulary)
 
     def assess(self, windows: Windows) -> Assessment:
         features = count_features(windows, self.vocabulary, self.asset_types)
         has_alarms, is_unfamiliar = windows.sizes > 0, self._is_unfamiliar(windows)
         logits = np.tile(np.log(self.frequencies), (len(windows), 1))
         is_read = has_alarms & ~is_unfamiliar
-        if any(self.scales):
-            logits[is_read] = self.scales[0] * self.ranking(features[is_read])
-        if self.network and self.scales[1]:
+        if self.scales:
             read = windows.take(is_read)
-            logits[is_read] += self.scales[1] * self.network.logits(read, self.vocabulary)
+            logits[is_read] = sum(s * self.logits(name, read) for name, s in self.scales.items())
         need = sigmoid(self.need.log_odds(features)) * has_alarms
         return Assessment(
             features,
@@ -90,11 +101,11 @@ class Recommender:
         )
 
     def assess_need(self, windows: Windows) -> np.ndarray:
-        return replace(self, network=None).assess(windows).need
+        return replace(self, scales={}).assess(windows).need
 
     def advise(self, windows: Windows) -> np.ndarray:
-        """`Assessment.advice`, sparing the network the many rows that need no repair."""
-        advice = replace(self, network=None).assess(windows).advice
+        """`Assessment.advice`, sparing the rankers the many rows that need no repair."""
+        advice = replace(self, scales={}).assess(windows).advice
         advice[advice >= 0] = self.assess(windows.take(advice >= 0)).advice
         return advice
 

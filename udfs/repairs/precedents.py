@@ -12,7 +12,7 @@ from udfs.repairs.cases import Cases
 from udfs.repairs.counts import profile
 from udfs.repairs.windows import Windows
 
-_LEAST_COSINE, _LEAST_SHARE, _LATELY = 0.3, 0.2, 0.1
+_LEAST_COSINE = 0.3
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,12 @@ class Precedents:
 
     @classmethod
     def of(
-        cls, visits: Cases, quiet: Cases, vocabulary: Sequence[str], actions: Sequence[str]
+        cls, visits: Cases, is_sign: np.ndarray, vocabulary: Sequence[str], actions: Sequence[str]
     ) -> Self:
         profiles = profile(visits.windows, vocabulary)
         rarity = np.log((len(visits) + 2) / ((profiles > 0).sum(axis=0) + 1))
         vectors = _unit(profiles * rarity).astype(np.float32)
         done = visits.targets(actions)
-        is_sign = _signs(profiles.toarray(), done, profile(quiet.windows, vocabulary))
         return cls(visits.asset_id, visits.at + 0.001, done, rarity, vectors, is_sign)
 
     def most_like(
@@ -66,20 +65,6 @@ class Precedents:
         parts = tuple(arrays.pop(name) for name in ("data", "indices", "indptr"))
         shape = len(arrays["at"]), len(arrays["rarity"])
         return cls(**arrays, vectors=sparse.csr_array(parts, shape))
-
-
-def _signs(profiles: np.ndarray, done: np.ndarray, quiet: sparse.csr_array) -> np.ndarray:
-    """A model gives some weight even to the weather, which is no evidence to show an engineer.
-
-    An alarm is a sign of an action if it precedes it often, and twice as strongly as it fills
-    quiet times.
-    """
-    visits = np.maximum(done.sum(axis=0), 1)[:, None]
-    share, strength = (
-        done.T @ values / visits for values in (1.0 * (profiles > _LATELY), profiles)
-    )
-    usual = quiet.sum(axis=0) / max(quiet.shape[0], 1)
-    return (share >= _LEAST_SHARE) & (strength >= 2 * usual)
 
 
 def _unit(rows: sparse.sparray) -> sparse.csr_array:

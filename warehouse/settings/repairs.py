@@ -18,8 +18,10 @@ class RepairSettings(Section):
     """The budget of false advice: the most of an asset's quiet days on which to advise a repair."""
     max_unknown_share: float = Field(0.5, ge=0, le=1)
     """Abstain if more of an asset's alarms than this, weighted by recency, are new to the model."""
-    model: Literal["auto", "counts", "lstm", "bilstm", "paper_lstm", "paper_bilstm"] = "auto"
-    """What ranks the actions. `auto` serves the best of counts, a BiLSTM and their blend."""
+    model: Literal["auto", "counts", "stages", "lstm", "bilstm", "paper_lstm", "paper_bilstm"] = (
+        "auto"
+    )
+    """What ranks the actions. `auto` serves the best of counts, stages, a BiLSTM and blends."""
     embeddings: str | None = None
     """A pre-trained text model, by hub name or folder. Needs the `embeddings` extra."""
     max_visits: int = Field(2500, ge=10)
