@@ -21,6 +21,7 @@ from udfs.repairs.network import SHAPES
 
 PAPER = ("paper_lstm", "paper_bilstm")
 HELD_OUT = ["WT-10", "WT-18", "WT-26"]
+LARGE_FARM = 270
 AZURE_CUT = "2020-09-01T00:00:00Z"
 AZURE = """
 [[source]]
@@ -156,6 +157,19 @@ def true_visits(story):
     return visits_of(repairs, "meaning").join(causes, ["asset_id", "ts"], maintain_order="left")
 
 
+def taught_by_large_farm(folder, story):
+    """The story's farm under a model that is not short of examples, to estimate the ceiling."""
+    folder.mkdir()
+    (folder / "gridvitals.toml").write_text("[repairs]\nmax_visits = 100_000")
+    renamed = ("other " + pl.col("asset_id")).alias("asset_id")
+    others = wind.simulate(LARGE_FARM, seed=2).tables
+    write_farm(folder, {name: rows.with_columns(renamed) for name, rows in others.items()}, "large")
+    build(folder)
+    write_farm(folder, story.tables)
+    build(folder)
+    return folder
+
+
 def demo_farm(folder, shapes=PAPER):
     story, cut = wind.simulate(), NOW - timedelta(days=270)
     meaning = dict(story.truth["repairs"].select("action", "meaning").rows())
@@ -183,16 +197,19 @@ def demo_farm(folder, shapes=PAPER):
     def meant(actions):
         return [meaning.get(action) for action in actions]
 
+    def ours(folder):
+        return errors(lambda cases: meant(ask(folder, cases, 1)["said"]))
+
     return [
-        {"method": "gridvitals"}
-        | errors(lambda cases: meant(ask(folder, cases, 1)["said"]))
-        | {"training CPU s": seconds},
+        {"method": "gridvitals"} | ours(folder) | {"training CPU s": seconds},
         *(
             {"method": name}
             | errors(lambda cases, say=say: meant(say(windows_of(history, cases, 1))))
             | {"training CPU s": cost}
             for name, (cost, say) in others.items()
         ),
+        {"method": f"gridvitals, trained on {LARGE_FARM} other turbines"}
+        | ours(taught_by_large_farm(folder / "ceiling", story)),
         {"method": "knowing the true fault"} | errors(lambda cases: cases["cause"]),
     ]
 

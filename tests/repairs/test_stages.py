@@ -1,11 +1,16 @@
 """The hidden Markov model of a fault's stages."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from tests.repairs.test_models import ALARMS, windows
+from udfs.repairs.advice import Adviser
+from udfs.repairs.cases import Cases
+from udfs.repairs.fitting import Recipe, fit
 from udfs.repairs.stages import STAGES, Stages
+from udfs.repairs.teaching import teach
 
 QUIET = windows([[(10, "d"), (400, "a")]] * 5)
 
@@ -67,3 +72,25 @@ def test_without_signs_the_most_frequent_action_leads():
     rows = [[(1, "a")], [(1, "b")], [(1, "b")]]
     model = fitted(rows, [0, 1, 1], signs=(0, 0, 0, 0))
     assert model.logits(windows(rows), ALARMS).argmax(axis=1).tolist() == [1, 1, 1]
+
+
+def test_corrections_part_two_faults_that_differ_only_in_order():
+    """Crews oiled for both. Since the manager first objected, they have oiled only for one."""
+    rng, actions = np.random.default_rng(2), ["Oil", "Replace"]
+
+    def cases(orders, done, first_day):
+        rows = windows([cascade(rng, *order, 10) for order in orders])
+        days = first_day + np.arange(len(orders))
+        done = np.tile([action == done for action in actions], (len(orders), 1))
+        return Cases(replace(rows, at=86_400.0 * days), days.astype(str), done, actions)
+
+    visits, lessons = (
+        cases(["ab", "ba"] * 30 + ["ab"] * 15, "Oil", 0),
+        cases(["ba"] * 15, "Replace", 59.5),
+    )
+    quiet = Cases(QUIET, np.full(len(QUIET), "q"), np.zeros((len(QUIET), 2), bool), actions)
+    model = fit(visits, quiet, None, Recipe(72, 0.04, 0.5, seed=0))
+    taught = teach(model, lessons, lessons.at, visits, quiet, 5)
+    adviser = Adviser.from_payload(Adviser(model, tuple(taught.corrections)).to_payload())
+    advice = adviser.assess(cases(["ab", "ba"] * 20, "Oil", 99).windows, actions).advice
+    assert (advice == [0, 1] * 20).mean() >= 0.9

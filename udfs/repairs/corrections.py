@@ -15,6 +15,7 @@ from udfs.calibration import softmax
 from udfs.payload import Payload
 from udfs.repairs.counts import profile
 from udfs.repairs.linear import Linear
+from udfs.repairs.stages import Stages
 from udfs.repairs.windows import Windows
 
 
@@ -23,11 +24,13 @@ class Correction:
     outcomes: list[str]
     """First the advice that it applies to, then what was given instead. Any may be `NO_REPAIR`."""
     vocabulary: list[str]
-    linear: Linear
+    reader: Linear | Stages
 
     def __call__(self, windows: Windows) -> np.ndarray:
         """Rows by outcomes of probabilities."""
-        return softmax(self.linear(profile(windows, self.vocabulary)))
+        if isinstance(self.reader, Stages):
+            return softmax(self.reader.logits(windows, self.vocabulary))
+        return softmax(self.reader(profile(windows, self.vocabulary)))
 
     def choices(self, windows: Windows, outcomes: Sequence[str]) -> np.ndarray:
         """Each row's likeliest outcome, as a place in another list of them, or -1."""
@@ -36,8 +39,11 @@ class Correction:
 
     def to_payload(self) -> Payload:
         meta = {"outcomes": self.outcomes, "vocabulary": self.vocabulary}
-        return Payload(meta, parts={"linear": self.linear.to_payload()})
+        kind = "stages" if isinstance(self.reader, Stages) else "linear"
+        return Payload(meta, parts={kind: self.reader.to_payload()})
 
     @classmethod
     def from_payload(cls, payload: Payload) -> Self:
-        return cls(**payload.meta, linear=Linear.from_payload(payload.parts["linear"]))
+        [(kind, part)] = payload.parts.items()
+        reader = Stages.from_payload(part) if kind == "stages" else Linear.from_payload(part)
+        return cls(**payload.meta, reader=reader)

@@ -1,10 +1,9 @@
 """Learning corrections from the manager's answers, and trying each on held-back cases first."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import sparse
 
 from udfs.repairs import NO_REPAIR
 from udfs.repairs.cases import Cases
@@ -13,10 +12,12 @@ from udfs.repairs.counts import profile
 from udfs.repairs.fitting import MAX_VOCABULARY
 from udfs.repairs.linear import Linear
 from udfs.repairs.model import Recommender
+from udfs.repairs.signs import sign_strengths
+from udfs.repairs.stages import Stages
 
 HABIT_VISITS = 40
 """However many past visits back a piece of advice, no more count against the manager."""
-_FOLDS, _FLEXIBILITY = 3, 1.0
+_FOLDS, _FLEXIBILITY, _QUIET_TIMES = 3, 1.0, 1000
 
 
 @dataclass
@@ -53,6 +54,7 @@ def teach(
     of_lessons, of_visits, of_quiet = (
         names[model.advise(cases.windows)] for cases in (lessons, visits, quiet)
     )
+    usual = quiet.take(np.arange(0, len(quiet), 1 + len(quiet) // _QUIET_TIMES))
 
     for advice in np.unique(of_lessons).tolist():
         answers = lessons.take(of_lessons == advice)
@@ -63,6 +65,7 @@ def teach(
         outcomes = [advice, *given.tolist()]
         if advice == NO_REPAIR:
             past = quiet.take(of_quiet == advice)
+            is_since = np.zeros(len(past), bool)
             # Silence must stay the rule, so only what sets the corrected cases apart can end it.
             weights = np.full(
                 len(past), max(1, 4 * lesson_weight * len(answers) / max(len(past), 1))
@@ -76,55 +79,80 @@ def teach(
             )
         earlier = next((c for c in incumbent if c.outcomes[0] == advice), None)
         weights = np.r_[np.full(len(answers), lesson_weight), weights]
-        _try(taught, outcomes, (answers, past), weights, earlier)
+        is_fresh = np.r_[np.ones(len(answers), bool), is_since]
+        _try(taught, _together(answers, past, outcomes), weights, is_fresh, usual, earlier)
     return taught
+
+
+def _together(answers: Cases, past: Cases, outcomes: list[str]) -> Cases:
+    """Both, by outcome. The advice stands unless only a given action was right."""
+    is_right = np.vstack([answers.targets(outcomes), past.targets(outcomes)])
+    is_right[:, 0] |= ~is_right.any(axis=1)
+    is_right[is_right[:, 0], 1:] = False
+    windows = answers.windows.followed_by(past.windows)
+    return Cases(windows, np.r_[answers.asset_id, past.asset_id], is_right, outcomes)
 
 
 def _try(
     taught: Taught,
-    outcomes: list[str],
-    cases: tuple[Cases, Cases],
+    cases: Cases,
     weights: np.ndarray,
+    is_fresh: np.ndarray,
+    quiet: Cases,
     incumbent: Correction | None,
 ) -> None:
-    """Add the correction unless it does worse on held-back cases than leaving the advice alone."""
-    vocabulary = sorted({a for part in cases for a in part.windows.vocabulary(MAX_VOCABULARY)})
-    features = sparse.vstack([profile(part.windows, vocabulary) for part in cases], "csr")
-    is_right = np.vstack([part.targets(outcomes) for part in cases])
-    is_right[:, 0] |= ~is_right.any(axis=1)
-    is_right[is_right[:, 0], 1:] = False
-    targets = is_right * (weights / is_right.sum(axis=1))[:, None]
+    """Add the correction unless it does worse on held-back cases than leaving the advice alone.
 
-    def errors(choices: np.ndarray) -> float:
-        return float(weights @ ~(is_right[np.arange(len(weights)), choices] & (choices >= 0)))
+    `is_fresh` marks the answers, and the visits since the first correction.
+    """
+    outcomes, vocabulary = list(cases.actions), cases.windows.vocabulary(MAX_VOCABULARY)
+    features = profile(cases.windows, vocabulary)
+    targets = cases.done * (weights / cases.done.sum(axis=1))[:, None]
 
-    def held_back_errors(flexibility: float) -> float:
-        fold, choices = np.arange(len(weights)) % _FOLDS, np.zeros(len(weights), int)
+    def by_shares(rows: np.ndarray, flexibility: float = 0) -> Correction:
+        # Each outcome keeps its whole weight, so that a fold tips where the whole would.
+        kept = targets[rows] * targets.sum(0) / np.maximum(targets[rows].sum(0), 1e-9)
+        return Correction(outcomes, vocabulary, Linear.fit(features[rows], kept, flexibility))
+
+    def by_alarms(rows: np.ndarray) -> Correction:
+        return by_shares(rows, _FLEXIBILITY)
+
+    def by_stages(rows: np.ndarray) -> Correction:
+        # Older visits have the habit in them, which would blur two faults into one.
+        fresh = cases.take(rows & is_fresh)
+        signs = sign_strengths(fresh, quiet, vocabulary, outcomes)
+        stages = Stages.fit(fresh.windows, fresh.done, quiet.windows, signs, vocabulary)
+        return Correction(outcomes, vocabulary, stages)
+
+    def errors(choices: np.ndarray) -> np.ndarray:
+        return weights * ~(cases.done[np.arange(len(cases)), choices] & (choices >= 0))
+
+    def held_back_errors(fit: Callable[[np.ndarray], Correction]) -> np.ndarray:
+        fold, choices = np.arange(len(cases)) % _FOLDS, np.zeros(len(cases), int)
         for held in (fold == number for number in range(_FOLDS)):
-            # Each outcome keeps its whole weight, so that a fold tips where the whole would.
-            kept = targets[~held] * targets.sum(0) / np.maximum(targets[~held].sum(0), 1e-9)
-            if kept.any():
-                choices[held] = Linear.fit(features[~held], kept, flexibility)(
-                    features[held]
-                ).argmax(1)
+            if held.any() and not held.all():
+                choices[held] = fit(~held).choices(cases.windows.take(held), outcomes)
         return errors(choices)
 
     # The alarms decide only if they clearly tell the corrected cases from the others.
-    overall, by_alarms = held_back_errors(0), held_back_errors(_FLEXIBILITY)
-    flexibility, with_it = (_FLEXIBILITY, by_alarms) if by_alarms < overall / 2 else (0, overall)
-    without_it = errors(np.zeros(len(weights), int))
-    if with_it > without_it:
+    fit: Callable[[np.ndarray], Correction] = by_shares
+    with_it = overall = held_back_errors(by_shares)
+    if (missed := held_back_errors(by_alarms)).sum() < overall.sum() / 2:
+        fit, with_it = by_alarms, missed
+    # Only the fresh cases can say whether stages tell them apart better.
+    if outcomes[0] != NO_REPAIR and with_it[is_fresh].any():
+        missed = held_back_errors(by_stages)
+        if missed[is_fresh].sum() < with_it[is_fresh].sum():
+            fit, with_it = by_stages, missed
+    without_it = errors(np.zeros(len(cases), int))
+    if with_it.sum() > without_it.sum():
         taught.refused.append(outcomes[0])
-    elif flexibility or outcomes[0] != NO_REPAIR:
-        linear = Linear.fit(features, targets, flexibility)
-        taught.corrections.append(Correction(outcomes, vocabulary, linear))
+    elif fit is not by_shares or outcomes[0] != NO_REPAIR:
+        taught.corrections.append(fit(np.ones(len(cases), bool)))
+    serving = errors(incumbent.choices(cases.windows, outcomes)) if incumbent else without_it
     taught.weight += weights.sum()
-    taught.errors += min(with_it, without_it)
-    taught.incumbent_errors += (
-        errors(np.concatenate([incumbent.choices(part.windows, outcomes) for part in cases]))
-        if incumbent
-        else without_it
-    )
+    taught.errors += min(with_it.sum(), without_it.sum())
+    taught.incumbent_errors += serving.sum()
 
 
 def _following_visit(lessons: Cases, visits: Cases, horizon_hours: float) -> np.ndarray:

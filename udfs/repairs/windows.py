@@ -90,6 +90,18 @@ class Windows:
             age=self.age[picked],
         )
 
+    def followed_by(self, other: "Windows") -> Self:
+        names, places = np.unique(np.array([*self.names, *other.names], str), return_inverse=True)
+        return replace(
+            self,
+            at=np.r_[self.at, other.at],
+            asset_type=np.r_[self.asset_type, other.asset_type],
+            row=np.r_[self.row, len(self) + other.row],
+            code=places[np.r_[self.code, len(self.names) + other.code]],
+            age=np.r_[self.age, other.age],
+            names=names.tolist(),
+        )
+
     def keep(self, alarms: np.ndarray) -> Self:
         """The same rows with only the alarms of a mask."""
         return replace(self, row=self.row[alarms], code=self.code[alarms], age=self.age[alarms])
