@@ -80,12 +80,14 @@ def _update(build: Build, graph: Graph, asset: Asset, is_forced: bool, outcome: 
                 build.log.marks[asset.name] = replace(last, recipe="")
             return
         is_changed = build.log.newest > seen
-        if mark is None or is_changed or not is_load or notes != _notes(build, asset.name):
+        # A load or a model that only looked, and kept what it had, is no materialisation.
+        has_worked = is_changed or asset.kind not in ("load", "model")
+        if mark is None or has_worked or notes != _notes(build, asset.name):
             outcome.seconds[asset.name] = time.perf_counter() - started
             is_same = not is_changed and asset.kind != "view"
             version = last.data_version if last and is_same else build.log.newest
             mark = Mark(seen, recipe, as_of, build.build_id, version)
-    build.log.marks[asset.name] = replace(mark, change_id=build.log.newest)
+    build.log.marks[asset.name] = replace(mark, change_id=build.log.newest, as_of=as_of)
 
 
 def _notes(build: Build, name: str) -> set[tuple[str]]:

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from warehouse.storage.folder import Folder
 
-RUNS_KEPT = 200
+RUNS_KEPT = 100
 _STARTUP = timedelta(minutes=10)
 """A run that has not taken its lock after this long died while starting."""
 _UNDER_WAY = [

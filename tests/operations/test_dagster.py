@@ -60,7 +60,7 @@ def test_the_sensor_builds_what_has_arrived_and_waits_for_a_copy(plant, monkeypa
     os.utime(pumps.add_day(plant, 2).root / "data" / "readings_002.csv", (later, later))
     facts = materialized(daemon.tick())
     assert facts["readings"]["dagster/row_count"] == 2 * pumps.ROWS_A_DAY
-    assert "tags" not in facts
+    assert not {"tags", "defect_risk_model"} & facts.keys()
     assert pumps.days_published(plant) == 2
     assert daemon.tick() == "Waiting for readings_002.csv to stop changing."
 

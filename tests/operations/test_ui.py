@@ -19,14 +19,14 @@ from warehouse.errors import UserError
 CHROMIUM = shutil.which("chromium")
 
 
-def wait_until(condition, seconds=240):
-    deadline = time.monotonic() + seconds
+def wait_until(condition, sleep=time.sleep):
+    deadline = time.monotonic() + 240
     while True:
         with suppress(UserError, OSError):
             if condition():
                 return
         assert time.monotonic() < deadline
-        time.sleep(0.5)
+        sleep(0.5)
 
 
 @pytest.mark.slow
@@ -66,7 +66,10 @@ def test_the_ui_builds_by_itself_shows_the_graph_and_materialises(plant):
             plant.write("gridvitals.toml", "[operations]\nsettle_seconds = 3600")
             pumps.add_day(plant, 1)
             page.get_by_role("button", name="Materialize").first.click()
-            wait_until(lambda: plant.value("SELECT count(*) FROM readings") == 2 * pumps.ROWS_A_DAY)
+            wait_until(
+                lambda: plant.value("SELECT count(*) FROM readings") == 2 * pumps.ROWS_A_DAY,
+                lambda seconds: page.wait_for_timeout(seconds * 1000),  # lets its requests through
+            )
     finally:
         processes = psutil.Process(ui.pid).children(recursive=True)
         ui.terminate()
