@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+import gridvitals
 from gridvitals.commands import FolderArgument
 
 
@@ -27,11 +28,9 @@ def feedback(
     import json
 
     from gridvitals.terminal import printable
-    from warehouse.feedback.record import record
-    from warehouse.storage.folder import Folder
 
-    path = record(
-        Folder(folder),
+    path = gridvitals.feedback(
+        folder,
         asset_id,
         verdict,
         action=action,

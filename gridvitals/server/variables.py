@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 
 from gridvitals.server import USER
 from gridvitals.server.dialect.lexer import split, unquote
 from gridvitals.server.errors import FORBIDDEN, INVALID_VALUE, SqlError
 from gridvitals.server.scratch import scratch
+from warehouse.release import RELEASE
 
-_RELEASE = version("gridvitals")
 _MAX_LENGTH = 1000
 _REPORTED = (
     "application_name", "client_encoding", "DateStyle", "default_transaction_read_only",
@@ -58,7 +57,7 @@ class Variables:
             | _FACTS
             | _WITHOUT_EFFECT
             | {"timezone": "UTC", "search_path": '"$user", public', "statement_timeout": "0"}
-            | {"server_version": f"{major}.{minor} (gridvitals {_RELEASE})"}
+            | {"server_version": f"{major}.{minor} (gridvitals {RELEASE})"}
             | {"server_version_num": str(major * 10_000 + minor)}
         )
         self.local: dict[str, str] = {}
